@@ -1,0 +1,136 @@
+"""Audio files in and out. Samples are float32 at full scale ±1."""
+
+import io
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from synth.errors import SynthError
+
+Samples: TypeAlias = NDArray[np.float32]
+
+READABLE = frozenset(
+    [".wav", ".wave", ".bwf", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"]
+) | {".au", ".snd", ".caf", ".sph", ".nist", ".voc", ".amb"}
+UNREADABLE = frozenset([".m4a", ".aac", ".mp4", ".wma", ".webm", ".amr", ".3gp", ".ape", ".wv", ".ac3", ".mka"])
+"""Audio that libsndfile can't decode. It is named in an error rather than passed over like a stray file."""
+
+
+@dataclass(frozen=True)
+class Header:
+    frames: int
+    rate: int
+    channels: int
+
+    @property
+    def duration(self) -> float:
+        return self.frames / self.rate
+
+
+def is_audio(path: Path) -> bool:
+    return not path.name.startswith(".") and path.suffix.lower() in READABLE | UNREADABLE
+
+
+def find_audio(folder: Path) -> list[Path]:
+    """The audio files at any depth of `folder`, sorted. Links are followed; hidden files and folders are left out."""
+    found: list[Path] = []
+    pending = [(folder, frozenset([folder.resolve()]))]
+    while pending:
+        parent, above = pending.pop()
+        for path in parent.iterdir():
+            if not path.is_dir():
+                found += [path] if is_audio(path) else []
+            elif not path.name.startswith((".", "__MACOSX")) and (real := path.resolve()) not in above:
+                pending.append((path, above | {real}))
+    return sorted(found, key=Path.as_posix)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[soundfile.SoundFile]:
+    """The file, open for reading. Raises `SynthError` if it is missing or can't be decoded, now or while it is read."""
+    if not path.is_file():
+        raise SynthError(f"{path}: no such file")
+    if path.suffix.lower() in UNREADABLE:
+        raise SynthError(f"{path}: {path.suffix} files can't be decoded; convert it to WAV or FLAC")
+    try:
+        with soundfile.SoundFile(path) as file:
+            yield file
+    except soundfile.LibsndfileError as error:
+        raise SynthError(f"{path}: corrupt or not audio ({error.error_string.rstrip('.')})") from error
+
+
+def header(path: Path) -> Header:
+    with opened(path) as file:
+        return Header(file.frames, file.samplerate, file.channels)
+
+
+def read(path: Path, start: int = 0, stop: int | None = None) -> tuple[Samples, int]:
+    """The frames `start` to `stop` as mono, and the file's sample rate."""
+    with opened(path) as file:
+        file.seek(start)
+        return _mono(file.read(-1 if stop is None else stop - start, "float32", always_2d=True), path), file.samplerate
+
+
+def blocks(path: Path, size: int) -> Iterator[Samples]:
+    """The whole file as mono at its own rate, `size` frames at a time."""
+    with opened(path) as file:
+        while len(block := file.read(size, "float32", always_2d=True)):
+            yield _mono(block, path)
+
+
+def _mono(frames: Samples, path: Path) -> Samples:
+    channels = frames.shape[1]
+    mono: Samples = frames[:, 0] if channels == 1 else sum(frames.T[1:], frames[:, 0]) / np.float32(channels)
+    if not np.isfinite(mono).all():
+        raise SynthError(f"{path}: corrupt (it holds NaN or infinite samples)")
+    return mono
+
+
+def resample(samples: Samples, rate: float, new_rate: float) -> Samples:
+    resampled: Samples = samples if rate == new_rate else soxr.resample(samples, rate, new_rate)
+    return resampled
+
+
+def encode(
+    samples: Samples, rate: int, kind: Literal["wav", "flac", "float"] = "wav"
+) -> bytes | bytearray | memoryview:
+    """A file's bytes for mono samples within ±1: 16-bit WAV, 16-bit FLAC or 32-bit float WAV.
+
+    Equal samples give equal bytes. That is why the WAV header is written here: libsndfile stamps float files with
+    the time.
+    """
+    if kind == "float":
+        head = _wav_header(len(samples), rate, tag=3, width=4)
+        return head + samples.astype("<f4", copy=False).tobytes()
+    head = _wav_header(len(samples), rate, tag=1, width=2)
+    content = np.empty(len(head) + 2 * len(samples), np.uint8)
+    content[: len(head)] = memoryview(head)
+    pcm = content[len(head) :].view("<i2")
+    scratch = np.empty(1 << 16, np.float32)  # small enough to stay in the processor's cache
+    for start in range(0, len(samples), len(scratch)):
+        block = samples[start : start + len(scratch)]
+        scaled = np.multiply(block, 32768, out=scratch[: len(block)])
+        pcm[start : start + len(block)] = np.rint(scaled, out=scaled).clip(-32768, 32767, out=scaled)
+    if kind == "wav":
+        return content.data
+    buffer = io.BytesIO()
+    soundfile.write(buffer, pcm, rate, "PCM_16", format="FLAC")
+    return buffer.getvalue()
+
+
+def _wav_header(frames: int, rate: int, *, tag: int, width: int) -> bytes:
+    layout = struct.pack("<HHIIHH", tag, 1, rate, rate * width, width, 8 * width)
+    if tag == 1:
+        chunks = b"fmt " + struct.pack("<I", 16) + layout
+    else:
+        chunks = b"fmt " + struct.pack("<I", 18) + layout + struct.pack("<H4sII", 0, b"fact", 4, frames)
+    body = b"WAVE" + chunks + b"data" + struct.pack("<I", frames * width)
+    return b"RIFF" + struct.pack("<I", len(body) + frames * width) + body

@@ -1,0 +1,1 @@
+"""Source clips: scanning, trimming, groups and the built-in sounds."""

@@ -1,0 +1,64 @@
+"""The `synth` program: finds the command, runs it, and turns failures into messages and exit codes."""
+
+import importlib
+import signal
+import sys
+import warnings
+
+import typer
+
+from synth.errors import SynthError, SynthWarning
+
+COMMANDS = {
+    "make": "Build a dataset of scenes.",
+    "info": "Summarize a bank, an annotation file or a dataset.",
+    "validate": "Check annotation files, recipes or datasets.",
+    "convert": "Convert annotations to another format.",
+    "evaluate": "Score one system.",
+    "compare": "Rank, test and fuse several systems.",
+    "index": "Make a dataset of existing recordings.",
+    "split": "Deal a dataset into stratified, grouped folds.",
+    "fetch": "Download a public corpus.",
+    "export": "Write a dataset in another tool's layout.",
+    "script": "Write a randomized script for a live recording.",
+    "baseline": "Train and run the reference systems.",
+    "report": "Write one HTML page on a dataset and its scores.",
+    "study": "Make a grid, run systems on it and report.",
+}
+
+
+def application(arguments: list[str]) -> typer.Typer:
+    """The program for these arguments. Only the command named is imported, so no other's libraries slow it."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(invoke_without_command=True)(_program)
+    for name, summary in COMMANDS.items():
+        command = importlib.import_module(f"synth.cli.{name}").command if arguments[:1] == [name] else lambda: None
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name, short_help=summary)(command)
+    return app
+
+
+def main() -> None:
+    warnings.simplefilter("always", SynthWarning)
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a job scheduler's stop cleans up as Ctrl-C does
+    try:
+        application(sys.argv[1:])(prog_name="synth")
+    except SynthError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+
+
+def _program(version: bool = typer.Option(False, "--version", help="Show the version and exit.")) -> None:
+    """Sound scenes with exact ground truth, and scores by polyphony.
+
+    Start with: synth make --polyphony 3 --snr 6
+    """
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("scene-synth"))
+        raise typer.Exit

@@ -1,0 +1,1 @@
+"""Datasets on disk: manifests, building, folds, import and export."""

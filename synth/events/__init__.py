@@ -1,0 +1,1 @@
+"""Event tables, their file formats and their checks."""

@@ -1,0 +1,1 @@
+"""Scores from event tables and clip labels."""

@@ -1,0 +1,1 @@
+"""From a recipe to a plan, and from a plan to audio."""
