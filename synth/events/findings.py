@@ -1,0 +1,46 @@
+"""What is wrong with a file: where, which value, and what to do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from synth.errors import SynthError
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault. `code` names its kind for scripts; `line` counts from 1, or is None where the whole file is meant."""
+
+    code: str
+    file: str
+    line: int | None
+    message: str
+    remedy: str = ""
+    value: str | None = None
+    severity: Literal["error", "warning"] = "error"
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}, line {self.line}"
+        return f"{place}: {self.message}" + (f"; {self.remedy}" if self.remedy else "")
+
+
+class FileFault(SynthError):
+    """A file that can't be read at all. A check reports its `finding` and goes on to the next file."""
+
+    def __init__(self, file: object, line: int | None, message: str, remedy: str = "") -> None:
+        super().__init__(file, line, message, remedy)
+        self.finding = Finding("unreadable", str(file), line, message, remedy)
+
+    def __str__(self) -> str:
+        return str(self.finding)
+
+
+def shown(value: str) -> str:
+    """`value` in quotes, cut short if it is long."""
+    return repr(value if len(value) <= 60 else f"{value[:57]}...")
+
+
+def summary(findings: Sequence[Finding], most: int = 10) -> str:
+    """The first few findings, a line each."""
+    rest = [f"and {len(findings) - most:,} more; `synth validate` lists them all"] if len(findings) > most else []
+    return "\n".join([*map(str, findings[:most]), *rest])

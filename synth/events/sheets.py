@@ -1,0 +1,282 @@
+"""Delimited tables as people save them, read as text cells; and the text of the tables that we write."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, compress, islice, zip_longest
+from pathlib import Path
+
+from synth.errors import SynthError, suggestion
+from synth.events import columns
+from synth.events.findings import FileFault
+from synth.events.names import is_audio_name
+
+MAX_BYTES = 512 << 20
+MAX_COLUMNS = 4096
+
+_BLOCK_ROWS = 20_000
+_SAMPLE_ROWS = 30
+_NUMBER = re.compile(r"[-+−]?(?:\d[\d:.,]*+|[.,]\d++)(?:[eE][-+]?\d++)?(?: ?m?s)?")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t]*\n', re.IGNORECASE)
+_LOOSE_QUOTE = re.compile(r'(?<![^\t\n])"(?!(?:[^"]|"")*+"(?:[\t\n]|\Z))')
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+_GUARDED = re.compile(r"""'('*\s*[=+\-@].*)|="([^"]*)\"""", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The rows of a table, by column. Cells are text without outer spaces; a short row has empty ones.
+
+    `header` is empty if the table has none, and `lines` is each row's line in the file. Blank rows are left out.
+    """
+
+    where: str
+    header: tuple[str, ...]
+    columns: tuple[Sequence[str], ...]
+    lines: Sequence[int]
+    delimiter: str = "\t"
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def cells(self, index: int | None) -> Sequence[str]:
+        """The column at this position; empty cells if there is none."""
+        return self.columns[index] if index is not None and index < len(self.columns) else [""] * len(self)
+
+    def row(self, index: int) -> list[str]:
+        return [column[index] for column in self.columns]
+
+    def find(self, name: str) -> Sequence[str] | None:
+        """The column called `name`, in any case, or else the one with that role (see `columns.role_of`)."""
+        names = [columns.plain(cell) for cell in self.header]
+        index = names.index(word) if (word := columns.plain(name)) in names else columns.roles(self.header).get(name)
+        return None if index is None else self.cells(index)
+
+    def column(self, name: str) -> Sequence[str]:
+        """As `find`, but raises `SynthError` if there is no such column."""
+        if (found := self.find(name)) is None:
+            remedy = suggestion(name, self.header) if self.header else "add a header row that names the columns"
+            raise FileFault(self.where, None, f"there is no column {name!r}", remedy)
+        return found
+
+    def keep(self, wanted: Sequence[bool]) -> "Sheet":
+        """The rows for which `wanted` is true."""
+        kept = tuple(list(compress(column, wanted)) for column in self.columns)
+        return Sheet(self.where, self.header, kept, list(compress(self.lines, wanted)), self.delimiter)
+
+    def overlong(self, width: int) -> list[int]:
+        """The indices of the rows that have something beyond their first `width` cells."""
+        return [index for index, cells in enumerate(zip(*self.columns[width:], strict=True)) if any(cells)]
+
+    def joined_from(self, index: int) -> "Sheet":
+        """With the column at `index` taking the rest of each row, as a label does among spaces."""
+        rest = [" ".join(cells).rstrip() for cells in zip(*self.columns[index:], strict=True)]
+        return Sheet(self.where, self.header, (*self.columns[:index], rest), self.lines, self.delimiter)
+
+
+def read_text(path: Path) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252, with `\\n` between lines. Raises `SynthError`."""
+    import charset_normalizer
+
+    if not path.exists():
+        raise FileFault(path, None, "no such file")
+    if path.is_dir():
+        raise FileFault(path, None, "this is a folder", "give a file")
+    with path.open("rb") as file:
+        data = b"" if (size := path.stat().st_size) > MAX_BYTES else file.read(size or MAX_BYTES + 1)
+    if max(size, len(data)) > MAX_BYTES:
+        raise FileFault(path, None, f"larger than the limit of {MAX_BYTES >> 20} MB", "split it into several files")
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    if match is None or "\0" in (text := str(match)):
+        raise FileFault(path, None, "not text in UTF-8, UTF-16 or Windows-1252", "save it as CSV or plain text")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").removesuffix("\x1a")
+
+
+def read_sheet(path: Path) -> Sheet:
+    """The table in a file, whatever its delimiter. A title above the header is passed over.
+
+    Raises `SynthError` if the file is no table or a row has more cells than the header.
+    """
+    (sheet,) = blocks(path, rows=None)
+    if sheet.header and (overlong := sheet.overlong(len(sheet.header))):
+        raise FileFault(path, sheet.lines[overlong[0]], *overlong_words(sheet))
+    return sheet
+
+
+def overlong_words(sheet: Sheet) -> tuple[str, str]:
+    """The message and remedy for a row with too many cells."""
+    return (
+        f"the row has more cells than the {len(sheet.header)} of the header",
+        f"put quotes around a cell that holds {sheet.delimiter!r}",
+    )
+
+
+def blocks(path: Path, rows: int | None = _BLOCK_ROWS) -> Iterator[Sheet]:
+    """The table in a file as one or more sheets of at most `rows` rows, so that its cells are never all in memory."""
+    text, line = read_text(path), 0
+    if declared := _SEPARATOR_LINE.match(text):
+        text, line = text[declared.end() :], 1
+    sample = list(islice((match[0] for match in _LINE.finditer(text) if not match[0].isspace()), _SAMPLE_ROWS))
+    delimiter = declared[1] if declared else _delimiter(sample)
+    # Audacity and its like write quotes as they were typed, so among tabs they only count if all are well formed.
+    literal = delimiter == "\t" and '"' in text and _LOOSE_QUOTE.search(text)
+    reader = csv.reader(
+        _lines(text, delimiter),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+        skipinitialspace=True,
+        strict=True,
+    )
+    guarded = delimiter in ",;" and ("'" in text or '="' in text)
+    header: tuple[str, ...] | None = None
+    skipped = line
+    while True:
+        block: list[list[str]] = []
+        try:
+            block.extend(islice(reader, rows))
+        except csv.Error as error:
+            start = line + 1 + sum(1 + "".join(cells).count("\n") for cells in block)
+            raise FileFault(path, start, f"the row can't be split into cells ({error})", "check its quotes") from None
+        if header is not None and not block:
+            return
+        lines = _line_numbers(path, block, line + 1, skipped + reader.line_num, delimiter)
+        line = skipped + reader.line_num
+        if header is None:
+            start, header = _find_header(path, block, lines)
+            block, lines = block[start:], lines[start:]
+        yield _sheet(str(path), header, block, lines, delimiter, guarded)
+
+
+def _lines(text: str, delimiter: str) -> Iterator[str]:
+    if delimiter == " ":
+        return (match[0].replace("\t", " ") for match in _LINE.finditer(text))
+    # In pieces, because StringIO takes four bytes a character.
+    pieces = re.finditer(r"(?s:.{1,1000000})[^\n]*\n?", text)
+    return chain.from_iterable(io.StringIO(piece[0]) for piece in pieces)
+
+
+def is_number(cell: str) -> bool:
+    """Whether `cell` is written like a number or a time, in any convention."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_data(cells: Sequence[str]) -> bool:
+    """Whether a row holds two numbers side by side, or an audio file's name and something else."""
+    previous = False
+    for cell in cells:
+        if (number := is_number(cell)) and previous:
+            return True
+        previous = number
+    return len(cells) > 1 and any(map(is_audio_name, cells))
+
+
+def _known_names(cells: Sequence[str]) -> int:
+    return len({columns.role_of(cell) for cell in cells if len(cell) < 50} - {None})
+
+
+def _delimiter(sample: Sequence[str]) -> str:
+    """The delimiter under which the most lines look like data or a header. Earlier ones win a tie."""
+    best, best_score = "\t", 0
+    for delimiter in "\t;,| ":
+        score = 0
+        for line in sample:
+            parts = line.split(None if delimiter == " " else delimiter, MAX_COLUMNS)
+            cells = [part.strip().strip('"') for part in parts]
+            score += 2 if is_data(cells) or _known_names(cells) > 1 else len(cells) > 1
+            if delimiter == "\t" and score == 2 and line is sample[0] and len(cells) > 1:
+                return delimiter
+        # Spaces split titles and labels too, so they must do clearly better than a proper delimiter.
+        if score > best_score * (1.4 if delimiter == " " else 1):
+            best, best_score = delimiter, score
+    return best
+
+
+def _line_numbers(path: Path, block: list[list[str]], first: int, last: int, delimiter: str) -> Sequence[int]:
+    if last - first + 1 == len(block):
+        return range(first, last + 1)
+    lines = []
+    for cells in block:
+        lines.append(first)
+        for cell in cells:
+            if any(is_data(line.split(delimiter)) for line in cell.split("\n")[1:]):
+                raise FileFault(path, lines[-1], "a quote opens here and takes in later rows", "close or remove it")
+            first += cell.count("\n")
+        first += 1
+    return lines
+
+
+def _find_header(path: Path, block: list[list[str]], lines: Sequence[int]) -> tuple[int, tuple[str, ...]]:
+    """The index of the first row under the header, and the header: the row above the data that names most columns."""
+    start, header, most = 0, [], 0
+    filled = ((index, [cell.strip() for cell in cells]) for index, cells in enumerate(block) if "".join(cells).strip())
+    for index, cells in islice(filled, _SAMPLE_ROWS):
+        known = _known_names(cells)
+        if known < 2 and is_data(cells) and not _is_remark(cells):
+            break
+        if known > most and (known > 1 or not any(map(is_number, cells))):
+            start, header, most = index + 1, cells, known
+    while header and not header[-1]:
+        header.pop()
+    names = [columns.plain(name) for name in header if columns.role_of(name)]
+    if twice := [name for name in header if names.count(columns.plain(name)) > 1]:
+        raise FileFault(path, lines[start - 1], f"two columns are called {twice[0]!r}", "remove or rename one")
+    return start, tuple(header)
+
+
+def _is_remark(cells: Sequence[str]) -> bool:
+    """Such as `Recording:, take3.wav` in a title."""
+    return cells[0].endswith(":") or cells[0] == "#" or cells[0].startswith("# ")
+
+
+def _sheet(
+    where: str, header: tuple[str, ...], block: list[list[str]], lines: Sequence[int], delimiter: str, guarded: bool
+) -> Sheet:
+    if max(map(len, block), default=0) > MAX_COLUMNS:
+        raise FileFault(where, None, f"a row has more than the limit of {MAX_COLUMNS:,} cells")
+    cells = [list(map(str.strip, column)) for column in zip_longest(*block, fillvalue="")]
+    while cells and not any(cells[-1]):
+        cells.pop()
+    if guarded:
+        cells = [[_unguarded(cell) if cell[:1] in "'=" else cell for cell in column] for column in cells]
+    sheet = Sheet(where, header, tuple(cells), lines, delimiter)
+    if all("" in column for column in cells):
+        sheet = sheet.keep([any(row) for row in zip(*cells, strict=True)])
+    if header and header[-1] in sheet.cells(len(header) - 1):  # files that were joined repeat their header
+        sheet = sheet.keep([row[: len(header)] != header for row in zip(*sheet.columns, strict=True)])
+    if delimiter == " " and len(cells) > len(header) > 0 and columns.role_of(header[-1]) == "label":
+        sheet = sheet.joined_from(len(header) - 1)
+    return sheet
+
+
+def _unguarded(cell: str) -> str:
+    match = _GUARDED.fullmatch(cell)
+    return (match[1] or match[2]) if match else cell
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A CSV table that is safe to open in a spreadsheet, with None as an empty cell.
+
+    Text that would be taken for a formula gets a leading `'`, which `read_sheet` takes off again.
+    """
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows(map(_guarded, row) for row in chain([header], rows))
+    return buffer.getvalue()
+
+
+def _guarded(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not is_number(cell) else cell
+
+
+def tsv_cell(text: str) -> str:
+    """`text` as a cell between tabs. Raises `SynthError` if it would break the row."""
+    if "\t" in text or "\n" in text or "\r" in text:
+        raise SynthError(f"{text!r} holds a tab or line break, so it can't be written in a table; rename it")
+    return '"' + text.replace('"', '""') + '"' if '"' in text else text
+
+
+def tsv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Tab-separated lines that read back exactly, with None as an empty cell."""
+    return "".join("\t".join("" if cell is None else tsv_cell(str(cell)) for cell in row) + "\n" for row in rows)
