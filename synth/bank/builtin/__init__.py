@@ -1,0 +1,1 @@
+"""Procedural office sounds, so that scenes can be made with nothing to download."""

@@ -1,0 +1,153 @@
+"""What the models are built from: resonating bodies, blows, shaped noise and rooms.
+
+Times are seconds and frequencies hertz. A decay time is the time taken to fall by 60 dB.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike, NDArray
+from scipy import fft
+
+RATE = 44100
+
+Wave: TypeAlias = NDArray[np.float64]
+Colour: TypeAlias = Mapping[float, float]
+"""A spectrum's outline: decibels at rising frequencies, joined by straight lines on a logarithmic axis."""
+
+_LN_1000 = np.log(1000)
+
+
+def samples(seconds: float) -> int:
+    return round(seconds * RATE)
+
+
+def clock(seconds: float) -> Wave:
+    """The time of each sample."""
+    return np.arange(samples(seconds), dtype=np.float64) / RATE
+
+
+def decibels(level: float) -> float:
+    """The amplitude of a level in decibels."""
+    return float(10 ** (level / 20))
+
+
+def around(rng: Generator, centre: float, factor: float) -> float:
+    """A draw between `centre / factor` and `centre * factor`, even on a logarithmic scale."""
+    return float(centre * factor ** rng.uniform(-1, 1))
+
+
+def unit(wave: Wave) -> Wave:
+    """`wave` at a mean square of 1."""
+    return wave / float(np.sqrt(np.mean(np.square(wave))))
+
+
+def mix(parts: Iterable[tuple[float, Wave]]) -> Wave:
+    """The sum of waves that each start at their own time."""
+    placed = [(samples(time), wave) for time, wave in parts]
+    total = np.zeros(max(start + len(wave) for start, wave in placed))
+    for start, wave in placed:
+        total[start : start + len(wave)] += wave
+    return total
+
+
+def gate(seconds: float, attack: float, release: float) -> Wave:
+    """An envelope that rises to 1, holds and falls."""
+    return np.interp(clock(seconds), [0, attack, seconds - release, seconds], [0, 1, 1, 0])
+
+
+def drift(rng: Generator, length: int, rate: float) -> Wave:
+    """`length` samples of a random curve of about unit size that turns `rate` times a second."""
+    knots = rng.standard_normal(int(length / RATE * rate) + 2)
+    return np.interp(np.arange(length), np.arange(len(knots)) * RATE / rate, knots)
+
+
+def white(rng: Generator, length: int) -> Wave:
+    """White noise of unit power."""
+    return rng.uniform(-np.sqrt(3), np.sqrt(3), length)
+
+
+def gains(colour: Colour, frequencies: Wave) -> Wave:
+    levels = np.interp(np.log(frequencies + 1), np.log(list(colour)), list(colour.values()))
+    return np.exp(levels * (np.log(10) / 20))
+
+
+def varied(rng: Generator, colour: Colour, *, shift: float = 1.3, ripple: float = 3) -> Colour:
+    """The colour of another object of the same kind: of another size, and with its own peaks and dips."""
+    size = around(rng, 1, shift)
+    grid = np.geomspace(20, RATE / 2, 36)
+    levels = np.interp(np.log(grid / size), np.log(list(colour)), list(colour.values()))
+    return dict(zip(grid, levels + rng.normal(0, ripple, len(grid)), strict=True))
+
+
+def noise(rng: Generator, seconds: float, colour: Colour) -> Wave:
+    """Coloured noise of unit power."""
+    size = fft.next_fast_len(samples(seconds), real=True)
+    outline = gains(colour, np.fft.rfftfreq(size, 1 / RATE).astype(np.float64))
+    spectrum = white(rng, 2 * len(outline)).view(np.complex128) * outline
+    return unit(fft.irfft(spectrum, size)[: samples(seconds)])
+
+
+def convolve(wave: Wave, response: Wave) -> Wave:
+    length = len(wave) + len(response) - 1
+    size = fft.next_fast_len(length, real=True)
+    result: Wave = fft.irfft(fft.rfft(wave, size) * fft.rfft(response, size), size)[:length]
+    return result
+
+
+def ring(frequencies: ArrayLike, amplitudes: ArrayLike, decays: ArrayLike) -> Wave:
+    """A sum of damped sines, for as long as the slowest lasts."""
+    poles = (2j * np.pi * np.asarray(frequencies) - _LN_1000 / np.asarray(decays)) / RATE
+    side = int(np.sqrt(np.max(decays) * RATE)) + 1
+    # Sample `row * side + column` of a mode is a product of two powers of its pole, so all are one matrix product.
+    columns = np.vander(np.exp(poles), side, increasing=True)
+    rows = np.vander(np.exp(poles * side), side, increasing=True).T * amplitudes
+    wave: Wave = (rows @ columns).imag.ravel()
+    return wave
+
+
+class Body:
+    """An object's modes of vibration. `decay` holds at 1 kHz; higher modes die sooner, the more so with `loss`."""
+
+    def __init__(self, rng: Generator, colour: Colour, *, modes: int, decay: float, loss: float = 0.5) -> None:
+        low, high = np.cbrt(min(colour)), np.cbrt(max(colour))
+        # The modes of plates and boxes lie closer together at low frequencies than even spacing would put them.
+        steps = (np.arange(modes) + rng.random(modes)) / modes
+        self.frequencies = (low + (high - low) * steps) ** 3
+        self.decays = decay * (1000 / (self.frequencies + 150)) ** loss * rng.uniform(0.5, 1.2, modes)
+        self.amplitudes = gains(varied(rng, colour), self.frequencies)
+        self.amplitudes /= np.sqrt(np.sum(self.amplitudes**2 * self.decays) / 0.1)
+
+    def struck(self, rng: Generator, level: float = 0, *, hardness: float = 20000) -> Wave:
+        """One blow of `level` dB, at a spot of its own. A soft striker excites few modes above `hardness` Hz."""
+        spot = rng.standard_normal(len(self.frequencies))
+        contact = 1 / (1 + (self.frequencies / hardness) ** 2)
+        return ring(self.frequencies, self.amplitudes * spot * contact * decibels(level), self.decays)
+
+    def driven(self, rng: Generator, force: Wave) -> Wave:
+        """The sound under a continuous `force`; white noise comes out about as strong as it went in."""
+        response = self.struck(rng)
+        return convolve(force, response / np.sqrt(np.sum(np.square(response))))
+
+
+def crackle(rng: Generator, rate: Wave) -> Wave:
+    """Impulses at `rate` per second, sample by sample. As in buckling paper, most are small and a few are large."""
+    hits = np.flatnonzero(rng.random(len(rate)) < rate / RATE)
+    force = np.zeros(len(rate))
+    force[hits] = rng.lognormal(0, 1, len(hits)) * rng.choice([-1, 1], len(hits))
+    return force
+
+
+def in_room(rng: Generator, wave: Wave) -> Wave:
+    """`wave` near a microphone in an office: direct sound, early reflections and a tail that dulls as it decays."""
+    decay = rng.uniform(0.15, 0.4)
+    time = clock(0.8 * decay)
+    lows = noise(rng, 0.8 * decay, {30: -6, 100: 0, 1500: 0, 6000: -20, 20000: -50})
+    tail = (lows + 0.6 * white(rng, len(time)) * np.exp(-4 * time / decay)) * np.exp(-_LN_1000 * time / decay)
+    tail[: samples(0.004)] = 0
+    tail[rng.integers(samples(0.002), samples(0.025), 6)] += rng.normal(0, 8, 6)
+    tail *= decibels(rng.uniform(-22, -11)) / np.sqrt(np.sum(np.square(tail)))
+    tail[0] = 1
+    return convolve(wave, tail)

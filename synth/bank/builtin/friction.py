@@ -1,0 +1,70 @@
+"""Sounds of sliding and rustling: noise from many small contacts, which follows the speed of the movement."""
+
+import numpy as np
+from numpy.random import Generator
+
+from synth.bank.builtin.acoustics import (
+    Body,
+    Wave,
+    around,
+    crackle,
+    decibels,
+    drift,
+    gate,
+    mix,
+    noise,
+    samples,
+    unit,
+    varied,
+    white,
+)
+
+
+def drawer(rng: Generator) -> Wave:
+    """A wooden or steel drawer runs along its rails and hits the stop, which jolts what lies in it."""
+    bright = rng.uniform(0, 14)
+    colour = {50: -3, 200: 0, 800: -3, 2000: bright - 20, 7000: bright - 30, 18000: bright - 48}
+    box = Body(rng, colour, modes=220, decay=around(rng, 0.17, 1.4))
+    loose = Body(rng, {600: -3, 2500: 0, 8000: -6, 18000: -22}, modes=70, decay=around(rng, 0.1, 1.4))
+    travel = rng.uniform(0.55, 1.3)
+    speed = _stroke(rng, travel, peak=rng.uniform(0.45, 0.8), end=rng.uniform(0.3, 0.8))
+    rubbing = white(rng, len(speed)) + rng.uniform(1, 5) * crackle(rng, 150 * speed)
+    slide = rng.uniform(-32, -20)
+    parts = [
+        (0.0, box.struck(rng, rng.uniform(-30, -16), hardness=1500)),
+        (0.0, box.driven(rng, rubbing * speed) * decibels(slide)),
+        (travel, box.struck(rng)),
+        (travel, loose.struck(rng, rng.uniform(-14, -5))),
+    ]
+    parts += [(time, loose.struck(rng, slide - 4)) for time in rng.uniform(0, travel, rng.integers(0, 4))]
+    for delay in np.cumsum(rng.uniform(0.01, 0.045, rng.integers(1, 4))):
+        parts.append((travel + delay, loose.struck(rng, -12 - 120 * delay)))
+    return mix(parts)
+
+
+def pageturn(rng: Generator) -> Wave:
+    """A sheet slides off the one below, buckles as it swings over, and flaps down."""
+    hiss = varied(rng, {100: -22, 600: -10, 2000: 0, 6000: -2, 12000: -10, 20000: -24})
+    sheet = Body(rng, {150: -8, 700: 0, 3000: -1, 9000: -8, 19000: -20}, modes=120, decay=around(rng, 0.014, 1.4))
+    lift, swing, landing = rng.uniform(0.25, 0.6), rng.uniform(0.2, 0.55), rng.uniform(0.1, 0.25)
+    sliding = noise(rng, lift, hiss) * _stroke(rng, lift, peak=rng.uniform(0.3, 0.7), end=0.3)
+    bending = _stroke(rng, lift + swing + landing, peak=rng.uniform(0.6, 0.85), end=0.2)
+    creases = crackle(rng, around(rng, 110, 1.8) * bending**2) * bending + 0.012 * white(rng, len(bending)) * bending
+    flap = _stroke(rng, landing, peak=0.25, end=0)
+    slap = (crackle(rng, 1500 * flap) + 0.1 * white(rng, len(flap))) * flap
+    air = noise(rng, landing, {30: -6, 90: 0, 400: -14, 2000: -40}) * flap
+    return mix(
+        [
+            (0.0, sliding * decibels(rng.uniform(-14, -3))),
+            (0.0, unit(sheet.driven(rng, creases)) * decibels(rng.uniform(-13, -5))),
+            (lift + swing, unit(sheet.driven(rng, slap)) * decibels(rng.uniform(-4, 2))),
+            (lift + swing, air * decibels(rng.uniform(-14, -3))),
+        ]
+    )
+
+
+def _stroke(rng: Generator, seconds: float, *, peak: float, end: float) -> Wave:
+    """The speed of an unsteady hand: about 1 at the share `peak` of the way, and `end` just before it stops."""
+    length = samples(seconds)
+    outline = np.interp(np.linspace(0, 1, length), [0, peak, 1], [0.25, 1, end])
+    return outline * np.exp(0.25 * drift(rng, length, 18)) * gate(seconds, 0.02, 0.02)
