@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import fft
 
 RATE = 44100
@@ -97,39 +97,54 @@ def convolve(wave: Wave, response: Wave) -> Wave:
     return result
 
 
-def ring(frequencies: ArrayLike, amplitudes: ArrayLike, decays: ArrayLike) -> Wave:
-    """A sum of damped sines, for as long as the slowest lasts."""
-    poles = (2j * np.pi * np.asarray(frequencies) - _LN_1000 / np.asarray(decays)) / RATE
-    side = int(np.sqrt(np.max(decays) * RATE)) + 1
-    # Sample `row * side + column` of a mode is a product of two powers of its pole, so all are one matrix product.
-    columns = np.vander(np.exp(poles), side, increasing=True)
-    rows = np.vander(np.exp(poles * side), side, increasing=True).T * amplitudes
-    wave: Wave = (rows @ columns).imag.ravel()
-    return wave
+class Modes:
+    """Damped sines that can be set ringing at any amplitudes, for as long as the slowest lasts."""
+
+    def __init__(self, frequencies: Wave, decays: Wave) -> None:
+        poles = (2j * np.pi * frequencies - _LN_1000 / decays) / RATE
+        side = int(np.sqrt(decays.max() * RATE)) + 1
+        # Sample `row * side + column` of a mode is a product of two powers of its pole: all are one matrix product.
+        rows = np.vander(np.exp(poles * side), side, increasing=True).T
+        columns = np.vander(np.exp(poles), side, increasing=True)
+        self._rows, self._columns = np.hstack([rows.real, rows.imag]), np.vstack([columns.imag, columns.real])
+
+    def ring(self, amplitudes: Wave) -> Wave:
+        return (self._rows * np.concatenate([amplitudes, amplitudes]) @ self._columns).ravel()
 
 
 class Body:
-    """An object's modes of vibration. `decay` holds at 1 kHz; higher modes die sooner, the more so with `loss`."""
+    """An object that rings with the spectrum `colour`.
 
-    def __init__(self, rng: Generator, colour: Colour, *, modes: int, decay: float, loss: float = 0.5) -> None:
-        low, high = np.cbrt(min(colour)), np.cbrt(max(colour))
+    `decay` holds at 1 kHz; higher modes die sooner, the more so with `loss`. The share `diffuse` of the energy is in
+    modes too many to tell apart, which are a burst of noise.
+    """
+
+    def __init__(
+        self, rng: Generator, colour: Colour, *, modes: int, decay: float, loss: float = 0.4, diffuse: float = 0.3
+    ) -> None:
         # The modes of plates and boxes lie closer together at low frequencies than even spacing would put them.
-        steps = (np.arange(modes) + rng.random(modes)) / modes
-        self.frequencies = (low + (high - low) * steps) ** 3
-        self.decays = decay * (1000 / (self.frequencies + 150)) ** loss * rng.uniform(0.5, 1.2, modes)
-        self.amplitudes = gains(varied(rng, colour), self.frequencies)
-        self.amplitudes /= np.sqrt(np.sum(self.amplitudes**2 * self.decays) / 0.1)
+        roots = np.interp(np.arange(modes) + rng.random(modes), [0, modes], np.cbrt([min(colour), max(colour)]))
+        self._frequencies = roots**3
+        decays = decay * (1000 / (self._frequencies + 150)) ** loss * rng.uniform(0.5, 1.2, modes)
+        self._modes = Modes(self._frequencies, decays)
+        colour = varied(rng, {min(colour) / 3: -60, **colour, max(colour) * 1.5: -90})
+        energies = (gains(colour, self._frequencies) * roots) ** 2
+        self._amplitudes = np.sqrt((1 - diffuse) * energies / energies.sum() * 0.2 / decays)
+        self._burst = np.sqrt(diffuse * 0.1 / decay) * np.exp(-_LN_1000 * clock(0.9 * decay) / decay)
+        self._noise = noise(rng, 3 * decay, colour)
 
-    def struck(self, rng: Generator, level: float = 0, *, hardness: float = 20000) -> Wave:
+    def struck(self, rng: Generator, level: float = 0, *, hardness: float = 40000) -> Wave:
         """One blow of `level` dB, at a spot of its own. A soft striker excites few modes above `hardness` Hz."""
-        spot = rng.standard_normal(len(self.frequencies))
-        contact = 1 / (1 + (self.frequencies / hardness) ** 2)
-        return ring(self.frequencies, self.amplitudes * spot * contact * decibels(level), self.decays)
+        spot = rng.standard_normal(len(self._frequencies))
+        amplitudes = self._amplitudes * spot / (1 + (self._frequencies / hardness) ** 2)
+        burst = self._noise[rng.integers(len(self._burst)) :][: len(self._burst)] * self._burst
+        burst *= np.linalg.norm(amplitudes) / np.linalg.norm(self._amplitudes * spot)
+        return mix([(0, self._modes.ring(amplitudes)), (0, burst)]) * decibels(level)
 
     def driven(self, rng: Generator, force: Wave) -> Wave:
         """The sound under a continuous `force`; white noise comes out about as strong as it went in."""
         response = self.struck(rng)
-        return convolve(force, response / np.sqrt(np.sum(np.square(response))))
+        return convolve(force, response / np.linalg.norm(response))
 
 
 def crackle(rng: Generator, rate: Wave) -> Wave:
@@ -144,10 +159,10 @@ def in_room(rng: Generator, wave: Wave) -> Wave:
     """`wave` near a microphone in an office: direct sound, early reflections and a tail that dulls as it decays."""
     decay = rng.uniform(0.15, 0.4)
     time = clock(0.8 * decay)
-    lows = noise(rng, 0.8 * decay, {30: -6, 100: 0, 1500: 0, 6000: -20, 20000: -50})
-    tail = (lows + 0.6 * white(rng, len(time)) * np.exp(-4 * time / decay)) * np.exp(-_LN_1000 * time / decay)
+    lows = noise(rng, 0.8 * decay, {30: -6, 100: 0, 1500: 0, 6000: -12, 20000: -40})
+    tail = (lows + 1.2 * white(rng, len(time)) * np.exp(-4 * time / decay)) * np.exp(-_LN_1000 * time / decay)
     tail[: samples(0.004)] = 0
     tail[rng.integers(samples(0.002), samples(0.025), 6)] += rng.normal(0, 8, 6)
-    tail *= decibels(rng.uniform(-22, -11)) / np.sqrt(np.sum(np.square(tail)))
+    tail *= decibels(rng.uniform(-26, -13)) / np.sqrt(np.sum(np.square(tail)))
     tail[0] = 1
     return convolve(wave, tail)

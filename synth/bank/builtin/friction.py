@@ -25,8 +25,8 @@ def drawer(rng: Generator) -> Wave:
     bright = rng.uniform(0, 14)
     colour = {50: -3, 200: 0, 800: -3, 2000: bright - 20, 7000: bright - 30, 18000: bright - 48}
     box = Body(rng, colour, modes=220, decay=around(rng, 0.17, 1.4))
-    loose = Body(rng, {600: -3, 2500: 0, 8000: -6, 18000: -22}, modes=70, decay=around(rng, 0.1, 1.4))
-    travel = rng.uniform(0.55, 1.3)
+    loose = Body(rng, {600: -3, 2500: 0, 8000: -11, 18000: -28}, modes=70, decay=around(rng, 0.1, 1.4))
+    travel = rng.uniform(0.55, 1.45)
     speed = _stroke(rng, travel, peak=rng.uniform(0.45, 0.8), end=rng.uniform(0.3, 0.8))
     rubbing = white(rng, len(speed)) + rng.uniform(1, 5) * crackle(rng, 150 * speed)
     slide = rng.uniform(-32, -20)
@@ -44,15 +44,17 @@ def drawer(rng: Generator) -> Wave:
 
 def pageturn(rng: Generator) -> Wave:
     """A sheet slides off the one below, buckles as it swings over, and flaps down."""
-    hiss = varied(rng, {100: -22, 600: -10, 2000: 0, 6000: -2, 12000: -10, 20000: -24})
-    sheet = Body(rng, {150: -8, 700: 0, 3000: -1, 9000: -8, 19000: -20}, modes=120, decay=around(rng, 0.014, 1.4))
-    lift, swing, landing = rng.uniform(0.25, 0.6), rng.uniform(0.2, 0.55), rng.uniform(0.1, 0.25)
+    hiss = varied(rng, {100: -22, 600: -10, 2000: 0, 6000: -6, 12000: -17, 20000: -31})
+    sheet = Body(
+        rng, {150: -8, 700: 0, 3000: -3, 9000: -15, 19000: -29}, modes=120, decay=around(rng, 0.014, 1.4), diffuse=0.8
+    )
+    lift, swing, landing = rng.uniform(0.3, 0.7), rng.uniform(0.2, 0.7), rng.uniform(0.08, 0.25)
     sliding = noise(rng, lift, hiss) * _stroke(rng, lift, peak=rng.uniform(0.3, 0.7), end=0.3)
     bending = _stroke(rng, lift + swing + landing, peak=rng.uniform(0.6, 0.85), end=0.2)
     creases = crackle(rng, around(rng, 110, 1.8) * bending**2) * bending + 0.012 * white(rng, len(bending)) * bending
     flap = _stroke(rng, landing, peak=0.25, end=0)
     slap = (crackle(rng, 1500 * flap) + 0.1 * white(rng, len(flap))) * flap
-    air = noise(rng, landing, {30: -6, 90: 0, 400: -14, 2000: -40}) * flap
+    air = noise(rng, landing, {30: 0, 90: 0, 400: -14, 2000: -40}) * flap
     return mix(
         [
             (0.0, sliding * decibels(rng.uniform(-14, -3))),

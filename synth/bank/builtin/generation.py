@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
+from threadpoolctl import threadpool_limits
 
 from synth.audio.io import encode
 from synth.bank.builtin import ambience, friction, impacts, machines, voices
@@ -36,6 +37,7 @@ MODELS: dict[str, Callable[[Generator], Wave]] = {
 }
 
 
+@threadpool_limits.wrap(1)  # the matrices are small, and threads that wait for each other slow them many times over
 def write_sounds(folder: Path, progress: Progress) -> None:
     """Fill the new `folder`. Sounds are computed in float64, so that processors agree once they are rounded."""
     total = len(MODELS) + len(ambience.OFFICES)

@@ -9,7 +9,7 @@ from synth.bank.builtin.acoustics import Body, Wave, around, decibels, gate, mix
 def knock(rng: Generator) -> Wave:
     """Knuckles, which are soft, on a wooden door: two to five blows in a loose rhythm."""
     door = Body(
-        rng, {55: -4, 130: 0, 600: -5, 1400: -16, 3000: -34, 9000: -50}, modes=110, decay=around(rng, 0.13, 1.4)
+        rng, {55: -4, 130: 0, 600: -5, 1400: -20, 3000: -42, 9000: -60}, modes=110, decay=around(rng, 0.13, 1.4)
     )
     beat, hardness = around(rng, 0.19, 1.3), around(rng, 1500, 1.7)
     gaps = beat * rng.choice([1, 1, 1, 1, 0.55, 1.6], rng.integers(2, 6))
@@ -23,7 +23,7 @@ def doorslam(rng: Generator) -> Wave:
         rng, {35: 0, 110: 0, 400: -11, 1500: -22, 5000: -34, 15000: -52}, modes=200, decay=around(rng, 0.28, 1.3)
     )
     latch = Body(rng, {500: -6, 1500: 0, 5000: -4, 10000: -13, 18000: -28}, modes=90, decay=around(rng, 0.1, 1.5))
-    slam, metal = rng.uniform(0.07, 0.2), rng.uniform(-20, -7)
+    slam, metal = rng.uniform(0.07, 0.2), rng.uniform(-24, -9)
     air = noise(rng, slam + 0.05, {20: -6, 50: 0, 200: -16, 1000: -40, 8000: -65}) * gate(slam + 0.05, slam, 0.04)
     parts = [(0.0, air * decibels(-24)), (slam, leaf.struck(rng)), (slam, latch.struck(rng, metal))]
     parts.append((slam * rng.uniform(0.1, 0.7), latch.struck(rng, metal - rng.uniform(5, 14), hardness=3000)))
@@ -37,7 +37,7 @@ def keys(rng: Generator) -> Wave:
     """A bunch of keys lands on a desk: small brass bars that ring high and clash as they settle."""
     desk = Body(rng, {70: -8, 300: -2, 1000: 0, 4000: -6, 12000: -14, 20000: -24}, modes=130, decay=0.11)
     bunch = [
-        Body(rng, {around(rng, 3500, 1.5): -8, 8000: 0, 14000: 0, 20000: -5}, modes=9, decay=around(rng, 0.7, 1.6))
+        Body(rng, {around(rng, 3500, 1.5): -8, 8000: 0, 20000: -3}, modes=9, decay=around(rng, 0.45, 1.6))
         for _ in range(rng.integers(3, 8))
     ]
     landing, settling, wood = rng.uniform(0.02, 0.09), around(rng, 0.075, 1.5), rng.uniform(-6, 5)
@@ -70,7 +70,7 @@ def pendrop(rng: Generator) -> Wave:
 
 def keyboard(rng: Generator) -> Wave:
     """A burst of typing. Each key bottoms out, which shakes the desk, and clacks again as it comes up."""
-    colour = varied(rng, {200: -12, 700: -3, 3000: 0, 7000: -9, 12000: -19, 18000: -34}, ripple=2)
+    colour = varied(rng, {200: -12, 700: -3, 3000: 0, 7000: -7, 12000: -14, 18000: -26}, ripple=2)
     band = {frequency: level for frequency, level in colour.items() if frequency > 200}
     caps = [Body(rng, band, modes=50, decay=around(rng, 0.06, 1.4), loss=0.3) for _ in range(4)]
     desk = Body(rng, {50: 0, 120: 0, 300: -12, 800: -24}, modes=14, decay=0.07)
@@ -90,7 +90,7 @@ def keyboard(rng: Generator) -> Wave:
 
 def mouse(rng: Generator) -> Wave:
     """A microswitch snaps inside a thin shell when pressed and when let go: a click, or a double click."""
-    shell = Body(rng, {900: -18, 2200: -3, 6000: 0, 11000: -2, 18000: -20}, modes=45, decay=around(rng, 0.04, 1.4))
+    shell = Body(rng, {900: -18, 2200: -1, 6000: 0, 11000: -3, 18000: -22}, modes=45, decay=around(rng, 0.04, 1.4))
     finger = Body(rng, {80: 0, 300: -4, 1200: -16}, modes=12, decay=0.025)
     hold, thump = rng.uniform(0.06, 0.11), rng.uniform(-28, -10)
     parts = []
@@ -107,7 +107,7 @@ def mouse(rng: Generator) -> Wave:
 def switch(rng: Generator) -> Wave:
     """A rocker is loaded, snaps over and chatters; its spring and the wall box ring on."""
     box = Body(
-        rng, {200: -14, 700: -2, 2500: 0, 7000: -3, 13000: -10, 19000: -30}, modes=90, decay=around(rng, 0.06, 1.5)
+        rng, {400: -16, 900: -3, 2500: 0, 7000: -3, 13000: -10, 19000: -30}, modes=90, decay=around(rng, 0.06, 1.5)
     )
     spring = Body(rng, {around(rng, 1100, 1.5): 0, 12000: -6}, modes=14, decay=around(rng, 0.3, 1.4), loss=0.3)
     snap = rng.uniform(0.015, 0.06)

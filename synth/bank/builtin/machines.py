@@ -6,6 +6,7 @@ from numpy.random import Generator
 from synth.bank.builtin.acoustics import (
     RATE,
     Body,
+    Modes,
     Wave,
     around,
     clock,
@@ -14,7 +15,6 @@ from synth.bank.builtin.acoustics import (
     drift,
     gate,
     mix,
-    ring,
     samples,
     unit,
     white,
@@ -29,19 +29,19 @@ def alert(rng: Generator) -> Wave:
 def phone(rng: Generator) -> Wave:
     """One ring of a telephone with gongs, or of one with an electronic warbler."""
     seconds = rng.uniform(1.0, 2.4)
-    return _gongs(rng, seconds) if rng.random() < 0.6 else _warbler(rng, seconds)
+    return _gongs(rng, seconds) if rng.random() < 0.7 else _warbler(rng, seconds)
 
 
 def printer(rng: Generator) -> Wave:
     """Rollers feed the paper between passes of the print head, over a fan; all of it sounds through the case."""
-    case = Body(rng, {90: -8, 400: -2, 1800: 0, 5000: -5, 10000: -14, 17000: -32}, modes=200, decay=0.03)
+    case = Body(rng, {70: -2, 400: 0, 1800: 0, 5000: -5, 10000: -14, 17000: -32}, modes=200, decay=0.03)
     seconds, sweep, feed = rng.uniform(2.0, 3.4), around(rng, 0.33, 1.5), around(rng, 0.15, 1.5)
     head, roller, grit = around(rng, 520, 1.8), around(rng, 170, 1.5), rng.uniform(0.4, 1.3)
-    fan = _motor(rng, seconds, around(rng, 90, 1.3), grit=1.5) * decibels(rng.uniform(-19, -11))
+    fan = _motor(rng, seconds, around(rng, 90, 1.3), grit=1.5) * decibels(rng.uniform(-26, -16))
     forces, blows, time = [(0.0, fan)], [(0.0, case.struck(rng, 9))], rng.uniform(0.05, 0.2)
     while time + feed + sweep < seconds:
         line = sweep * rng.uniform(0.85, 1)
-        forces.append((time, _motor(rng, feed, roller, grit=0.3) * decibels(-5)))
+        forces.append((time, _motor(rng, feed, roller, grit=0.3) * decibels(-11)))
         forces.append((time + feed, _motor(rng, line, head, grit=grit)))
         time += feed + line + 0.02
         blows.append((time - 0.02, case.struck(rng, rng.normal(8, 3))))
@@ -65,8 +65,8 @@ def _gongs(rng: Generator, seconds: float) -> Wave:
     partials = np.array([1, 2.35, 2.7, 4.1, 4.9, 6.2, 7.4, 8.6])
     parts = []
     for start, pitch in ((0, lowest), (swing / 2, lowest * rng.uniform(1.12, 1.3))):
-        strengths = rng.lognormal(0, 0.7, len(partials)) / partials**0.6
-        gong = ring(pitch * partials * rng.normal(1, 0.025, len(partials)), strengths, 0.9 / partials**0.35)
+        strengths = rng.lognormal(0, 0.7, len(partials)) / partials**0.4
+        gong = Modes(pitch * partials * rng.normal(1, 0.025, len(partials)), 0.9 / partials**0.35).ring(strengths)
         blow = mix([(0.0, gong), (0.0, frame.struck(rng, rng.uniform(-6, 3)))])
         times = np.arange(start, seconds, swing)
         clapper = np.zeros(samples(seconds + swing))
@@ -86,7 +86,7 @@ def _warbler(rng: Generator, seconds: float) -> Wave:
 
 
 def _beeps(rng: Generator) -> Wave:
-    pitch, seconds, drive = around(rng, 1300, 2.3), around(rng, 0.13, 1.7), around(rng, 1.5, 3)
+    pitch, seconds, drive = around(rng, 1300, 2.3), around(rng, 0.13, 1.7), around(rng, 3, 3)
     beep = _oscillator(np.full(samples(seconds), pitch), drive=drive, bias=rng.uniform(0, 0.5))
     period = seconds + rng.uniform(0.04, 0.14)
     return mix((index * period, beep * gate(seconds, 0.002, 0.008)) for index in range(rng.integers(1, 5)))
@@ -98,7 +98,8 @@ def _chime(rng: Generator) -> Wave:
     partials = np.array([1, 2, rng.choice([2.76, 3, 4]), 5.4, 8.9])
     strengths = rng.uniform(0.2, 1, len(partials)) / partials ** rng.uniform(1.2, 2.2)
     notes = root * 2 ** (rng.permutation([0, 4, 7, 12])[: rng.integers(1, 4)] / 12)
-    return mix((i * step, ring(note * partials, strengths, decay / np.sqrt(partials))) for i, note in enumerate(notes))
+    bars = [Modes(note * partials, decay / np.sqrt(partials)) for note in notes]
+    return mix((index * step, bar.ring(strengths)) for index, bar in enumerate(bars))
 
 
 def _chirps(rng: Generator) -> Wave:

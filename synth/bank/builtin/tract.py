@@ -15,6 +15,9 @@ from synth.bank.builtin.acoustics import RATE, Colour, Wave, around, drift, gain
 Formants: TypeAlias = tuple[float, float, float]
 """The three lowest resonances of a tract of 17.5 cm, in hertz."""
 
+_TIMBRE = {300: 4, 600: -4, 1100: -3, 1800: 2, 3500: 2, 5500: -4, 8000: 1, 13000: -7, 20000: -18}
+"""What the formants leave out: the windpipe, the nose, the pockets beside the larynx and the lips."""
+
 _HOP = 256
 _SIZE = 4 * _HOP
 _FREQUENCIES = np.linspace(0, RATE / 2, _SIZE // 2 + 1)
@@ -32,7 +35,7 @@ class Speaker:
     @classmethod
     def draw(cls, rng: Generator) -> "Speaker":
         pitch, scale = (205, 1.16) if rng.random() < 0.5 else (115, 1.0)
-        timbre = varied(rng, {100: 0, 3500: 0, 5500: -14, 8000: -10, 13000: -22, 20000: -38}, shift=1.15, ripple=2)
+        timbre = varied(rng, _TIMBRE, shift=1.15, ripple=2)
         return cls(around(rng, pitch, 1.22), around(rng, scale, 1.07), timbre)
 
 

@@ -24,7 +24,7 @@ _HISSES: list[Colour] = [
 def speech(rng: Generator) -> Wave:
     """A phrase of made-up syllables, with stressed vowels and a pitch that falls, or rises for a question."""
     speaker, tempo, count = Speaker.draw(rng), around(rng, 1, 1.2), int(rng.integers(6, 14))
-    melody = np.linspace(1.12, 0.88, count) * np.exp(rng.normal(0, 0.06, count))
+    melody = np.linspace(1.12, 0.88, count) * np.exp(rng.normal(0, 0.1, count))
     melody[-1] *= rng.choice([0.85, 1.4], p=[0.65, 0.35])
     gestures, hisses = [Gesture(0, _HUM)], []
     for index, pitch in enumerate(melody):
@@ -56,15 +56,15 @@ def laughter(rng: Generator) -> Wave:
     for index in range(count):
         spent = index / count
         pitch, strength = high * (1 - 0.35 * spent) * around(rng, 1, 1.07), 0.15**spent * around(rng, 1, 1.3)
-        voiced = period * rng.uniform(0.22, 0.36) * (rng.uniform(1, 2.8) if index == 0 else 1)
+        voiced = period * rng.uniform(0.16, 0.32) * (rng.uniform(1, 4.5) if index == 0 else 1)
         call = Gesture(0.015, _nudged(rng, vowel), strength, 0.6 * breath * strength, pitch, rough=0.12)
         gestures += [
             call,
             replace(call, seconds=voiced / 2, pitch=1.05 * pitch),
             replace(call, seconds=voiced / 2, voice=0.5 * strength, pitch=0.9 * pitch),
             Gesture(0.02, vowel, breath=0.2 * breath * strength, pitch=0.85 * pitch),
-            Gesture(period * (0.3 + 0.15 * spent), vowel, breath=0.04 * breath * strength, pitch=pitch),
-            Gesture(period * 0.2, vowel, breath=0.45 * breath * strength, pitch=pitch),
+            Gesture(period * (0.3 + 0.25 * spent), vowel, breath=0.02 * breath * strength, pitch=pitch),
+            Gesture(period * 0.2, vowel, breath=0.25 * breath * strength, pitch=pitch),
         ]
     gestures[-1] = replace(gestures[-1], breath=0)
     return utter(rng, Speaker.draw(rng), gestures)
@@ -84,15 +84,15 @@ def cough(rng: Generator) -> Wave:
             Gesture(rng.uniform(0.03, 0.09), _nudged(rng, vowel), 0, 0.12 * strength, pitch),
             Gesture(0.015, _nudged(rng, (430, 1300, 2400)), grunt, 0.08 * strength, pitch, rough=0.3),
             Gesture(rng.uniform(0.03, 0.06), _HUM, 0, 0.005, 0.7 * pitch, rough=0.5),
-            Gesture(rng.uniform(0.05, 0.16), vowel),
+            Gesture(rng.uniform(0.07, 0.2), vowel),
         ]
     return utter(rng, Speaker.draw(rng), gestures)
 
 
 def clearthroat(rng: Generator) -> Wave:
     """One or two short rasps behind nearly closed lips, then a longer one that settles into a falling hum."""
-    throat, pitch = _nudged(rng, (470, 1250, 2400), 0.15), rng.uniform(1.05, 1.5)
-    rasp = Gesture(0.012, throat, 1, around(rng, 0.3, 2), pitch, rough=rng.uniform(0.4, 1))
+    throat, pitch = _nudged(rng, (470, 1250, 2400), 0.15), rng.uniform(1.05, 1.7)
+    rasp = Gesture(0.012, throat, 1, around(rng, 0.4, 2.5), pitch, rough=rng.uniform(0.4, 1))
     gestures = [Gesture(0, throat)]
     for _ in range(rng.choice([1, 1, 2])):
         gestures += [
@@ -104,7 +104,7 @@ def clearthroat(rng: Generator) -> Wave:
     gestures += [
         rasp,
         replace(rasp, seconds=rng.uniform(0.05, 0.13), formants=_nudged(rng, throat), voice=0.8),
-        Gesture(0.04, _nudged(rng, (340, 1200, 2400)), 1, 0.06, 1.1 * pitch, rough=0.08),
+        Gesture(0.04, _nudged(rng, (340, 1200, 2400)), 1, 0.06, 1.2 * pitch, rough=0.08),
         Gesture(rng.uniform(0.08, 0.25), _HUM, 0.6, 0.03, 0.88 * pitch, rough=0.03),
         Gesture(0.08, _HUM, pitch=0.72 * pitch, rough=0.2),
     ]
