@@ -1,0 +1,123 @@
+"""A bank: its sources, and their audio within a memory budget."""
+
+import math
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import cachetools
+import numpy as np
+
+from synth.audio import io
+from synth.audio.edges import faded
+from synth.audio.effects import with_length
+from synth.audio.io import Samples
+from synth.bank.sources import Ambience, Problem, Response, Role, SourceEvent, SourceFile
+from synth.errors import SynthError
+
+CACHE_BYTES = 384 << 20
+
+_TILE_SECONDS = 8
+_TILE_MARGIN_SECONDS = 0.1  # for the resampler and the decoder to settle
+_AUDIBLE = 1e-5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bank:
+    """Isolated events, backgrounds and measured rooms. Audio is decoded on demand, mono and at the rate asked for.
+
+    The arrays that it returns are shared, and so read-only. What they hold never depends on what was cached.
+    """
+
+    files: Mapping[tuple[Role, str], SourceFile]
+    events: tuple[SourceEvent, ...]
+    """Sorted by label, source and start."""
+    ambiences: tuple[Ambience, ...]
+    responses: tuple[Response, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    cache_bytes: int = CACHE_BYTES
+    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
+
+    def __repr__(self) -> str:
+        return f"<Bank: {len(self.events)} events of {len(self.labels)} classes, {len(self.ambiences)} backgrounds>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bank, (self.files, self.events, self.ambiences, self.responses, self.problems, self.cache_bytes)
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(sorted({event.label for event in self.events}))
+
+    @cached_property
+    def _cache(self) -> "cachetools.LRUCache[tuple[object, ...], Samples]":
+        return cachetools.LRUCache(self.cache_bytes, getsizeof=lambda samples: samples.nbytes + 512)
+
+    def part(self, events: Iterable[SourceEvent], ambiences: Iterable[Ambience], rooms: Iterable[Response]) -> Self:
+        """The bank with only these sources, such as those of one split."""
+        return replace(self, events=tuple(events), ambiences=tuple(ambiences), responses=tuple(rooms))
+
+    def audio(self, event: SourceEvent, rate: int) -> Samples:
+        """The event's samples, with its fades."""
+        return self.clip(event.source, event.start, event.stop, rate)
+
+    def clip(self, source: str, start: int, stop: int, rate: int) -> Samples:
+        """Frames `start` to `stop` of an event's file, with fades. Raises `SynthError` if `rate` can't hold them."""
+
+        def decode() -> Samples:
+            file = self.file("event", source)
+            original, _ = io.read(file.path, start, stop)
+            samples = io.resample(original, file.rate, rate)
+            if rate < file.rate and np.square(samples).sum() * file.rate <= np.square(original).sum() * rate * _AUDIBLE:
+                raise SynthError(f"{file.path} has no sound below {rate // 2} Hz; raise --sample-rate, or remove it")
+            return faded(samples, rate)
+
+        return self._cached(("event", source, start, stop, rate), decode)
+
+    def response(self, source: str, rate: int) -> Samples:
+        """A measured impulse response, from its direct sound on."""
+
+        def decode() -> Samples:
+            file = self.file("room", source)
+            response = next(response for response in self.responses if response.source == source)
+            samples, _ = io.read(file.path, response.start, response.stop)
+            return io.resample(np.pad(samples, (0, file.rate // 1000)), file.rate, rate)
+
+        return self._cached(("room", source, rate), decode)
+
+    def background(self, source: str, start: int, stop: int, rate: int) -> Iterator[Samples]:
+        """Samples `start` to `stop` of a background at `rate`, in pieces. Only the parts needed are read."""
+        size = _TILE_SECONDS * rate
+        for tile in range(start // size, -(-stop // size)):
+            yield self._tile(source, tile, rate)[max(start - tile * size, 0) : stop - tile * size]
+
+    def file(self, role: Role, source: str) -> SourceFile:
+        if (role, source) not in self.files:
+            raise SynthError(f"the bank has no {role} {source!r}; render a scene with the bank that it was planned on")
+        return self.files[role, source]
+
+    def _tile(self, source: str, tile: int, rate: int) -> Samples:
+        def decode() -> Samples:
+            file = self.file("background", source)
+            # Reading starts on a frame that falls on a sample of the new rate too, so that tiles join exactly.
+            step = file.rate // math.gcd(file.rate, rate)
+            margin = math.ceil(_TILE_MARGIN_SECONDS * file.rate / step) * step
+            start = tile * _TILE_SECONDS * file.rate
+            stop = min(start + _TILE_SECONDS * file.rate, file.frames)
+            first = max(start - margin, 0)
+            samples = io.resample(io.read(file.path, first, min(stop + margin, file.frames))[0], file.rate, rate)
+            return with_length(samples[(start - first) * rate // file.rate :], (stop - start) * rate // file.rate)
+
+        return self._cached(("background", source, tile, rate), decode)
+
+    def _cached(self, key: tuple[object, ...], decode: Callable[[], Samples]) -> Samples:
+        with self._lock:
+            samples = self._cache.get(key)
+        if samples is None:
+            samples = decode()
+            samples.flags.writeable = False
+            if self._cache.getsizeof(samples) <= self.cache_bytes:
+                with self._lock:
+                    self._cache[key] = samples
+        return samples

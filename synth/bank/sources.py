@@ -1,0 +1,83 @@
+"""What a bank holds, without its audio. Spans are half-open, in frames at the file's own rate."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+Role: TypeAlias = Literal["event", "background", "room"]
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    source: str
+    """The file's path inside the bank, with forward slashes: the same wherever the bank lies."""
+    role: Role
+    sha256: str
+    rate: int
+    frames: int
+    author: str
+    licence: str
+    path: Path = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class SourceEvent:
+    """The sounding part of a clip."""
+
+    label: str
+    source: str
+    start: int
+    stop: int
+    rate: int
+    digest: str
+    """SHA-256 of the decoded samples, which a change of name, tags or lossless format leaves alone."""
+    group: str
+    """Events of one group are never dealt to different splits."""
+    pauses: tuple[tuple[int, int], ...] = ()
+    """Quiet spans inside the event, at which an excerpt should neither start nor stop."""
+
+    @property
+    def duration(self) -> float:
+        return (self.stop - self.start) / self.rate
+
+
+@dataclass(frozen=True, slots=True)
+class Ambience:
+    """A stretch of a background file that holds no digital silence."""
+
+    source: str
+    start: int
+    stop: int
+    rate: int
+    level: float
+    """Mean square, in dB re full scale."""
+    digest: str
+    """SHA-256 of the whole file's decoded samples."""
+
+    @property
+    def duration(self) -> float:
+        return (self.stop - self.start) / self.rate
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    """A measured impulse response, from its direct sound on."""
+
+    source: str
+    start: int
+    stop: int
+    room: str
+    """The folder that it shares with the room's other positions; empty for a file on its own."""
+    decay: float
+    """Seconds in which its energy falls by `rooms.DIED_AWAY_DB`."""
+    digest: str
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    source: str
+    kind: Literal["unusable", "duplicate", "conflict", "overlap", "split", "unlabelled"]
+    """`unusable` stops a build unless such files are skipped; the others are for the user to know."""
+    message: str
+    label: str = ""
+    """The class concerned, where it is known."""

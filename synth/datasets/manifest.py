@@ -1,0 +1,84 @@
+"""The manifest, which says what a dataset is and proves it whole.
+
+`checksums.sha256` has the SHA-256 of every other file, and the manifest has that file's. The manifest is written
+last, so a folder without one is not a dataset.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from importlib import metadata
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from synth import schemas
+from synth.errors import SynthError
+from synth.files import sha256_of, staged, write_whole
+
+FORMAT = "scene-synth dataset"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+CHECKSUMS = "checksums.sha256"
+MAX_MANIFEST_BYTES = 1 << 29
+
+_LIBRARIES = ("scene-synth", "numpy", "soundfile", "soxr")
+
+
+def read_manifest(path: Path) -> dict[str, Any]:
+    """The manifest in the file `path`. Raises `SynthError` if it is damaged, foreign or of a newer format."""
+    if path.stat().st_size > MAX_MANIFEST_BYTES:
+        raise SynthError(f"{path}: larger than a manifest may be ({MAX_MANIFEST_BYTES >> 20} MB)")
+    try:
+        manifest = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise SynthError(f"{path}: damaged, not valid JSON ({error})") from error
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise SynthError(f"{path}: not the manifest of a scene-synth dataset")
+    version = manifest.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise SynthError(
+            f"{path}: format version {version} is newer than this release reads ({FORMAT_VERSION}); upgrade scene-synth"
+        )
+    # Long lists of sources take seconds to check, so that is left to `synth validate`.
+    lists = {key: value[:8] for key, value in manifest.items() if key.endswith("sources") and isinstance(value, list)}
+    schemas.check(manifest | lists, "manifest", path)
+    return manifest
+
+
+def write_manifest(folder: Path, content: dict[str, Any]) -> None:
+    """Complete the dataset in `folder`, whose `checksums.sha256` is already written."""
+    versions = {name: metadata.version(name) for name in _LIBRARIES}
+    manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "versions": versions} | content
+    manifest["checksums_sha256"] = sha256_of(folder / CHECKSUMS)
+    write_whole(folder / MANIFEST, json.dumps(manifest, indent=1, allow_nan=False) + "\n")
+
+
+def checksum_line(name: str, sha256: str) -> str:
+    """A line as `sha256sum --check` reads it."""
+    return f"{sha256}  {name}\n"
+
+
+def write_checksums(folder: Path, checksums: Iterable[tuple[str, str]]) -> None:
+    """Write `checksums.sha256` from each file's path in the dataset and its SHA-256."""
+    with staged(folder / CHECKSUMS) as staging, staging.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(checksum_line(name, sha256) for name, sha256 in checksums)
+
+
+def read_checksums(folder: Path) -> Iterator[tuple[str, str]]:
+    """Each file's path in the dataset and its SHA-256. Raises `SynthError` at a line that isn't such a pair."""
+    with (folder / CHECKSUMS).open(encoding="utf-8", errors="replace") as file:
+        for number, line in enumerate(file, 1):
+            sha256, _, name = line.removesuffix("\n").partition("  ")
+            if len(sha256) != 64 or not is_inside(name):
+                raise SynthError(f"{folder / CHECKSUMS}:{number}: not a checksum and a path inside the dataset")
+            yield name, sha256
+
+
+def is_inside(name: str) -> bool:
+    """Whether the path `name`, taken from a dataset's own files, stays inside the dataset on any system."""
+    parts = name.replace("\\", "/").split("/")
+    return bool(parts[0]) and ".." not in parts and ":" not in parts[0] and "\0" not in name
+
+
+def annotation_name(audio_name: str) -> str:
+    """`audio/test/x.wav` gives `annotations/test/x.txt`."""
+    return str(PurePosixPath("annotations", audio_name.partition("/")[2]).with_suffix(".txt"))
