@@ -6,6 +6,9 @@ from typing import Literal
 
 from synth.errors import SynthError
 
+FRAME = "DataFrame"
+"""Stands in for the file of a table that came from memory. Its rows count from 0."""
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -20,7 +23,9 @@ class Finding:
     severity: Literal["error", "warning"] = "error"
 
     def __str__(self) -> str:
-        place = self.file if self.line is None else f"{self.file}, line {self.line}"
+        place = (
+            self.file if self.line is None else f"{self.file}, {'row' if self.file == FRAME else 'line'} {self.line}"
+        )
         return f"{place}: {self.message}" + (f"; {self.remedy}" if self.remedy else "")
 
 

@@ -108,7 +108,9 @@ def look_alike(label: str, others: Iterable[str]) -> str | None:
 
 
 def _likeness(first: str, second: str) -> float:
-    if [run.lstrip("0") for run in re.findall(r"\d+", first)] != [run.lstrip("0") for run in re.findall(r"\d+", second)]:
+    if [run.lstrip("0") for run in re.findall(r"\d+", first)] != [
+        run.lstrip("0") for run in re.findall(r"\d+", second)
+    ]:
         return 0
     short, long = sorted([first, second], key=len)
     contained = len(short) >= 3 and (long.startswith(short) or long.endswith(short))

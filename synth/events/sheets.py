@@ -67,6 +67,16 @@ class Sheet:
         kept = tuple(list(compress(column, wanted)) for column in self.columns)
         return Sheet(self.where, self.header, kept, list(compress(self.lines, wanted)), self.delimiter)
 
+    def without(self, rows: Iterable[int]) -> "Sheet":
+        """All rows but those at these indices."""
+        unwanted = set(rows)
+        return self.keep([row not in unwanted for row in range(len(self))]) if unwanted else self
+
+    def without_blank_rows(self) -> "Sheet":
+        if all("" in column for column in self.columns):
+            return self.keep([any(row) for row in zip(*self.columns, strict=True)])
+        return self
+
     def overlong(self, width: int) -> list[int]:
         """The indices of the rows that have something beyond their first `width` cells."""
         return [index for index, cells in enumerate(zip(*self.columns[width:], strict=True)) if any(cells)]
@@ -77,7 +87,7 @@ class Sheet:
         return Sheet(self.where, self.header, (*self.columns[:index], rest), self.lines, self.delimiter)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, with `\\n` between lines. Raises `SynthError`."""
     import charset_normalizer
 
@@ -86,9 +96,9 @@ def read_text(path: Path) -> str:
     if path.is_dir():
         raise FileFault(path, None, "this is a folder", "give a file")
     with path.open("rb") as file:
-        data = b"" if (size := path.stat().st_size) > MAX_BYTES else file.read(size or MAX_BYTES + 1)
-    if max(size, len(data)) > MAX_BYTES:
-        raise FileFault(path, None, f"larger than the limit of {MAX_BYTES >> 20} MB", "split it into several files")
+        data = b"" if (size := path.stat().st_size) > limit else file.read(size or limit + 1)  # a pipe has no size
+    if max(size, len(data)) > limit:
+        raise FileFault(path, None, f"larger than the limit of {limit >> 20} MB", "split it into several files")
     match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
     if match is None or "\0" in (text := str(match)):
         raise FileFault(path, None, "not text in UTF-8, UTF-16 or Windows-1252", "save it as CSV or plain text")
@@ -214,7 +224,7 @@ def _find_header(path: Path, block: list[list[str]], lines: Sequence[int]) -> tu
     filled = ((index, [cell.strip() for cell in cells]) for index, cells in enumerate(block) if "".join(cells).strip())
     for index, cells in islice(filled, _SAMPLE_ROWS):
         known = _known_names(cells)
-        if known < 2 and is_data(cells) and not _is_remark(cells):
+        if known < 2 and is_data(cells) and not is_remark(cells):
             break
         if known > most and (known > 1 or not any(map(is_number, cells))):
             start, header, most = index + 1, cells, known
@@ -226,8 +236,8 @@ def _find_header(path: Path, block: list[list[str]], lines: Sequence[int]) -> tu
     return start, tuple(header)
 
 
-def _is_remark(cells: Sequence[str]) -> bool:
-    """Such as `Recording:, take3.wav` in a title."""
+def is_remark(cells: Sequence[str]) -> bool:
+    """Whether a row is a comment, or a line of a title such as `Recording:, take3.wav`."""
     return cells[0].endswith(":") or cells[0] == "#" or cells[0].startswith("# ")
 
 
@@ -241,9 +251,7 @@ def _sheet(
         cells.pop()
     if guarded:
         cells = [[_unguarded(cell) if cell[:1] in "'=" else cell for cell in column] for column in cells]
-    sheet = Sheet(where, header, tuple(cells), lines, delimiter)
-    if all("" in column for column in cells):
-        sheet = sheet.keep([any(row) for row in zip(*cells, strict=True)])
+    sheet = Sheet(where, header, tuple(cells), lines, delimiter).without_blank_rows()
     if header and header[-1] in sheet.cells(len(header) - 1):  # files that were joined repeat their header
         sheet = sheet.keep([row[: len(header)] != header for row in zip(*sheet.columns, strict=True)])
     if delimiter == " " and len(cells) > len(header) > 0 and columns.role_of(header[-1]) == "label":

@@ -1,0 +1,135 @@
+"""Lists of clips with one label each, their groups and their folds."""
+
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from synth.errors import SynthError, SynthWarning, listing
+from synth.events import columns, layouts, names, sheets
+from synth.events.findings import FileFault, Finding, shown
+from synth.events.sheets import Sheet, is_number, read_sheet
+from synth.events.sources import SUFFIXES, annotation_files, files_in
+from synth.events.table import ClipLabels
+
+_FOLD_FILE = re.compile(r"(?:.*[/_-])?fold[_-]?0*(\d+)(?:[_.-](.*))?\.\w+", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    where: str
+    line: int | None
+    clip: str
+    label: str
+    group: str = ""
+    fold: str = ""
+
+
+def rows_of_sheet(sheet: Sheet) -> Iterator[Row]:
+    """Raises `FileFault` if the columns can't be told apart."""
+    if not len(sheet):
+        return
+    sheet, positions = (sheet, _named_columns(sheet)) if sheet.header else _unnamed_columns(sheet)
+    for line, clip, label, group, fold in zip(sheet.lines, *map(sheet.cells, positions), strict=True):
+        yield Row(sheet.where, line, names.clip_path(clip), label, group, fold.removesuffix(".0"))
+
+
+def _named_columns(sheet: Sheet) -> tuple[int | None, ...]:
+    roles = columns.roles(sheet.header)
+    filename = roles.get("filename", layouts.audio_column(sheet))
+    if filename is None:
+        raise FileFault(sheet.where, None, "no column names the clips", "call that column 'filename'")
+    return filename, layouts.label_column(sheet), roles.get("group"), roles.get("fold")
+
+
+def _unnamed_columns(sheet: Sheet) -> tuple[Sheet, tuple[int | None, ...]]:
+    """`file label [group]`, with perhaps a span such as `0 30` before or after the label."""
+    first = next((row for row, name in enumerate(sheet.columns[0]) if names.is_audio_name(name)), 0)
+    if titles := [row for row in range(first) if not any(sheet.row(row)[1:]) or sheets.is_remark(sheet.row(row))]:
+        warnings.warn(f"{sheet.where}, line {sheet.lines[0]}: taken for a title", SynthWarning, stacklevel=2)
+        sheet = sheet.without(titles)
+    if first > len(titles):
+        message = f"{shown(sheet.columns[0][0])} is no audio file's name, unlike those below it"
+        raise FileFault(sheet.where, sheet.lines[0], message, "in a header, call the columns 'filename' and 'label'")
+    if len(sheet.columns) == 1:
+        raise FileFault(sheet.where, None, "it lists clips without labels", "give each clip's label after a tab")
+    position = layouts.time_position(sheet) if len(sheet.columns) > 3 else None
+    if position == 0:
+        raise FileFault(sheet.where, None, "it holds events with times, not a label for each clip")
+    label = 3 if position == 1 else 1
+    if sheet.delimiter == " " and position != 2:
+        return sheet.joined_from(label), (0, label, None, None)
+    grouped = position is None and not any("." in cell and is_number(cell) for cell in sheet.cells(2))
+    if grouped and sheet.delimiter == "," and any(sheet.cells(2)):
+        line = sheet.lines[sheet.overlong(2)[0]]
+        raise FileFault(
+            sheet.where, line, "it is unclear where the label ends", "put quotes around it, or add a header"
+        )
+    if layouts.audio_column(sheet) == 1 and len(sheet.columns) == 2:
+        return sheet, (1, 0, None, None)
+    return sheet, (0, label, 2 if grouped else None, None)
+
+
+def list_files(folder: Path) -> dict[str, str]:
+    """The lists to read in `folder`, each with its fold, if it has one. A fold is its held-out clips."""
+    files = annotation_files(folder)
+    parts: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in files:
+        if (match := _FOLD_FILE.fullmatch(name)) and not (part := (match[2] or "").lower()).startswith("train"):
+            parts[part][name] = match[1]
+    if "evaluate" in parts:
+        parts.pop("test", None)  # the same clips without their labels
+    if len(parts) > 1:
+        kinds = listing(next(iter(lists)) for lists in parts.values())
+        raise SynthError(f"{folder}: it holds several kinds of fold list ({kinds}); give each kind a folder of its own")
+    if parts:
+        return dict(sorted(next(iter(parts.values())).items(), key=lambda item: int(item[1])))
+    return dict.fromkeys([name for name in files if names.stem(name) == "meta"] or files, "")
+
+
+def rows_of_folder(folder: Path) -> Iterator[Row]:
+    """The rows of its lists; or else its audio files, labelled by name (`bus01.wav`) or else by their folder."""
+    if lists := list_files(folder):
+        for name, fold in lists.items():
+            yield from (row._replace(fold=row.fold or fold) for row in rows_of_sheet(read_sheet(folder / name)))
+    elif clips := [name for name in files_in(folder) if names.is_audio_name(name)]:
+        by_folder = len({name.rpartition("/")[0] for name in clips}) > 1
+        for name in clips:
+            label = (folder / name).parent.name if by_folder else re.sub(r"[\d\s_-]+$", "", names.stem(name))
+            yield Row(str(folder / name), None, name, label)
+    else:
+        raise SynthError(f"{folder}: the folder has no audio and no lists of labels ({', '.join(SUFFIXES)})")
+
+
+def collect(rows: Iterable[Row], rename: Mapping[str, str] | None) -> tuple[list[Row], list[Finding]]:
+    """The sound rows, each clip once per fold, and a finding for each of the others."""
+    rows = list(rows)
+    kept: dict[tuple[str, str], Row] = {}
+    findings = []
+    needed = ["clip", "label", "fold"] if any(row.fold for row in rows) else ["clip", "label"]
+    for row, label in zip(rows, names.renamed((row.label for row in rows), rename), strict=True):
+        row = row._replace(label=label)
+        fault = Finding(
+            "duplicate", row.where, row.line, f"{shown(row.clip)} is listed twice", "keep one row", row.clip
+        )
+        if missing := [field for field in needed if not getattr(row, field)]:
+            name = missing[0].replace("clip", "filename")
+            message, remedy = f"the {name} is missing", "add it, or remove the row"
+            findings.append(replace(fault, code=f"missing-{name}", message=message, remedy=remedy))
+        elif (earlier := kept.setdefault((row.clip, row.fold), row)) is row:
+            continue
+        elif names.label_key(earlier.label) == names.label_key(label):
+            findings.append(replace(fault, severity="warning"))
+        else:
+            message = f"{shown(row.clip)} is labelled {shown(label)}, but {shown(earlier.label)} on line {earlier.line}"
+            findings.append(replace(fault, code="label-conflict", message=message, remedy="give each clip one label"))
+    return list(kept.values()), findings
+
+
+def clip_labels(rows: list[Row]) -> ClipLabels:
+    """A clip without a group, among clips that have one, is a group of its own."""
+    groups = tuple(row.group or row.clip for row in rows) if any(row.group for row in rows) else None
+    folds = tuple(row.fold for row in rows) if any(row.fold for row in rows) else None
+    return ClipLabels(tuple(row.clip for row in rows), tuple(row.label for row in rows), groups, folds)

@@ -1,0 +1,75 @@
+"""JAMS files, as Scaper writes them."""
+
+import json
+import re
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from synth.events.findings import FileFault
+from synth.events.sheets import Sheet, read_text
+from synth.events.table import SECOND
+from synth.events.times import seconds_text
+from synth.schemas import MAX_NESTING
+
+MAX_BYTES = 64 << 20
+
+
+def read_jams(path: Path) -> Sheet:
+    """The events of the first annotation, with columns `time`, `duration` and `label`; entries count as lines from 1.
+
+    Raises `FileFault` if the file is not JAMS.
+    """
+    text = read_text(path, limit=MAX_BYTES)
+    brackets = re.sub(r'"(?:[^"\\]|\\.)*+"?|[^][{}"]+', "", text, flags=re.DOTALL)
+    if max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0) > MAX_NESTING:
+        raise FileFault(path, None, f"values are nested deeper than the limit of {MAX_NESTING}")
+    try:
+        # Numbers stay text, so that they are parsed by the same rules as a table's.
+        document = json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
+    except json.JSONDecodeError as error:
+        raise FileFault(path, error.lineno, f"not valid JSON ({error.msg})", "the file may be cut short") from None
+    try:
+        entries = _entries(document["annotations"])
+        rows = {number: _row(entry) for number, entry in enumerate(entries, 1) if not _is_background(entry)}
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise FileFault(path, None, "not JAMS", "it needs annotations[0].data with time, duration and value") from None
+    return Sheet(str(path), ("time", "duration", "label"), tuple(zip(*rows.values(), strict=True)), list(rows))
+
+
+def _entries(annotations: Any) -> list[Any]:
+    if not isinstance(annotations, list):
+        raise TypeError
+    data = annotations[0]["data"] if annotations else []
+    if isinstance(data, dict):  # JAMS stores dense namespaces by column
+        return [dict(zip(data, values, strict=True)) for values in zip(*data.values(), strict=True)]
+    return list(data)
+
+
+def _is_background(entry: Any) -> bool:
+    return isinstance(entry.get("value"), dict) and entry["value"].get("role") == "background"
+
+
+def _row(entry: Any) -> tuple[str, ...]:
+    value = entry.get("value")
+    cells = entry.get("time"), entry.get("duration"), value.get("label") if isinstance(value, dict) else value
+    return tuple(cell.strip().encode(errors="replace").decode() if isinstance(cell, str) else "" for cell in cells)
+
+
+def jams_text(events: list[tuple[int, int, str]], duration: int | None = None) -> str:
+    """The JAMS document of one clip's `(onset, offset, label)` events in microseconds, in Scaper's namespace.
+
+    JAMS requires a duration; without one the last offset stands in.
+    """
+    seconds = (duration or max((offset for _, offset, _ in events), default=0)) / SECOND
+    # Written by hand because floats would lose the microseconds of very large times.
+    entries = ",".join(
+        f'\n    {{"time": {seconds_text(onset)}, "duration": {seconds_text(offset - onset)}, "confidence": 1.0, '
+        f'"value": {json.dumps({"label": label, "role": "foreground"})}}}'
+        for onset, offset, label in events
+    )
+    return (
+        f'{{\n  "file_metadata": {{"duration": {seconds}, "jams_version": "0.3.4"}},\n'
+        f'  "annotations": [{{"namespace": "scaper", "time": 0, "duration": {seconds}, "annotation_metadata": {{}}, '
+        f'"sandbox": {{}}, "data": [{entries}\n  ]}}],\n  "sandbox": {{}}\n}}\n'
+    )

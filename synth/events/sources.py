@@ -1,0 +1,88 @@
+"""Where annotations come from: a file, the files of a folder, or a DataFrame."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from synth.errors import SynthError
+from synth.events import columns
+from synth.events.findings import FRAME
+from synth.events.sheets import Sheet
+from synth.files import PathLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "PathLike | pd.DataFrame"
+
+SUFFIXES = (".txt", ".tsv", ".csv", ".ann", ".lab", ".jams")
+
+_NOTES = re.compile(r"(readme|licen[cs]e|eula|changelog|attribution|credits|notice|copying)([._ -]\w+)?\.txt", re.I)
+_FRAME_ROWS = 50_000
+
+
+def path_of(source: Source) -> Path | None:
+    """The path of a file or folder; None for a DataFrame. Raises `SynthError` for anything else."""
+    if isinstance(source, str | os.PathLike):
+        return Path(source)
+    if not hasattr(source, "iloc") or not hasattr(source, "columns"):
+        raise SynthError(f"annotations come from a file, a folder or a DataFrame, not from a {type(source).__name__}")
+    return None
+
+
+def files_in(folder: Path) -> list[str]:
+    """The paths of all files at any depth of `folder`, relative to it and sorted. Hidden ones are left out."""
+    found, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        prefix = f"{Path(parent).relative_to(folder).as_posix()}/".removeprefix("./")
+        found += [prefix + name for name in names if not name.startswith((".", "~$"))]
+    return sorted(found)
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def annotation_files(folder: Path) -> list[str]:
+    """Those of `files_in(folder)` that hold annotations. Scaper's text copy of a JAMS file is left out."""
+    names = [name for name in files_in(folder) if name.lower().endswith(SUFFIXES)]
+    copies = {f"{name[:-5]}.txt" for name in names if name.endswith(".jams")}
+    return [name for name in names if name not in copies and not _NOTES.fullmatch(name.rpartition("/")[2])]
+
+
+def frame_blocks(frame: "pd.DataFrame", rows: int | None = _FRAME_ROWS) -> Iterator[Sheet]:
+    """A DataFrame as sheets of at most `rows` rows, so that it is read by the same rules as a file."""
+    if any(columns.role_of(str(name)) for name in frame.index.names if name not in frame.columns):
+        frame = frame.reset_index()
+    unnamed = list(frame.columns) == list(range(frame.shape[1]))
+    header = () if unnamed else tuple(str(name).strip() for name in frame.columns)
+    step = rows or len(frame) + 1
+    for start in range(0, len(frame) or 1, step):
+        block = frame.iloc[start : start + step]
+        cells = tuple(_cells(block.iloc[:, index]) for index in range(block.shape[1]))
+        yield Sheet(FRAME, header, cells, range(start, start + len(block))).without_blank_rows()
+
+
+def _cells(column: "pd.Series[Any]") -> list[str]:
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    try:
+        codes, values = column.factorize()
+    except TypeError:  # lists in cells
+        codes, values = column.astype(str).factorize()
+    if column.dtype.kind == "f":
+        # pandas turns whole numbers, such as class 3, into floats as soon as one is missing.
+        texts = [text.removesuffix(".0") for text in np.asarray(values).astype(str).tolist()]
+    else:
+        texts = [str(value).strip() for value in values.tolist()]
+    cells: list[str] = np.array([*texts, ""], object)[codes].tolist()
+    return cells

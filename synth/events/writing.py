@@ -1,0 +1,96 @@
+"""The text of each annotation format that we write. Every one reads back to the same microseconds."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+
+from synth.errors import SynthError
+from synth.events import names
+from synth.events.jams import jams_text
+from synth.events.sheets import csv_text, tsv_cell
+from synth.events.table import EventTable
+from synth.events.times import seconds_text
+from synth.files import safe_name
+
+Event: TypeAlias = tuple[int, int, str]
+"""Onset and offset in microseconds, and the label."""
+
+DESED_HEADER = "filename\tonset\toffset\tevent_label\n"
+
+TABLE_FORMATS = ("desed", "csv")
+"""Formats that hold many clips in one file."""
+CLIP_FORMATS = {"dcase": ".txt", "audacity": ".txt", "raven": ".Table.1.selections.txt", "jams": ".jams"}
+"""Formats with a file for each clip, and how its name ends."""
+
+
+def by_clip(table: EventTable) -> Iterator[tuple[str, list[Event]]]:
+    """Each clip, event-free ones too, with its events in order of onset."""
+    table = table.sorted()
+    bounds = np.searchsorted(table.clip, np.arange(len(table.clips) + 1)).tolist()
+    labels = np.array(table.labels, object)[table.label]
+    for clip, (start, stop) in zip(table.clips, pairwise(bounds), strict=True):
+        columns = (column[start:stop].tolist() for column in (table.onset, table.offset, labels))
+        yield clip, list(zip(*columns, strict=True))
+
+
+def dcase_text(events: Iterable[Event], prefix: str = "") -> str:
+    """`onset TAB offset TAB label` lines, each after `prefix`."""
+    return "".join(
+        f"{prefix}{seconds_text(onset)}\t{seconds_text(offset)}\t{tsv_cell(label)}\n" for onset, offset, label in events
+    )
+
+
+def desed_rows(clip: str, events: Iterable[Event]) -> str:
+    """One clip's lines under `DESED_HEADER`. An event-free clip has one with empty cells."""
+    return dcase_text(events, f"{tsv_cell(clip)}\t") or f"{tsv_cell(clip)}\t\t\t\n"
+
+
+def table_text(table: EventTable, format: str = "desed") -> str:
+    """All clips in one of the `TABLE_FORMATS`."""
+    if format == "desed":
+        return DESED_HEADER + "".join(desed_rows(clip, events) for clip, events in by_clip(table))
+    rows = (
+        (clip, *cells)
+        for clip, events in by_clip(table)
+        for cells in [(seconds_text(on), seconds_text(off), label) for on, off, label in events] or [("", "", "")]
+    )
+    return csv_text(DESED_HEADER.split(), rows)
+
+
+def clip_text(events: list[Event], format: str, duration: int | None = None) -> str:
+    """One clip in one of the `CLIP_FORMATS`. Only JAMS records the `duration`, in microseconds."""
+    if format == "jams":
+        return jams_text(events, duration)
+    if format == "dcase":
+        return dcase_text(events)
+    rows = [(seconds_text(onset), seconds_text(offset), _as_typed(label)) for onset, offset, label in events]
+    if format == "audacity":
+        return "".join("\t".join(row) + "\n" for row in rows)
+    header = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)\tAnnotation\n"
+    return header + "".join(
+        f"{number}\tSpectrogram 1\t1\t{onset}\t{offset}\t0.0\t22050.0\t{label}\n"
+        for number, (onset, offset, label) in enumerate(rows, 1)
+    )
+
+
+def _as_typed(label: str) -> str:
+    """Audacity and Raven know no quoting, so a label is only quoted where it would not read back otherwise."""
+    quoted = tsv_cell(label)
+    return quoted if label.startswith('"') else label
+
+
+def clip_files(table: EventTable, format: str, durations: Mapping[str, int] | None = None) -> Iterator[tuple[str, str]]:
+    """A relative path and the text for each clip. Raises `SynthError` if two clips would share a file."""
+    taken: dict[str, str] = {}
+    for clip, events in by_clip(table):
+        name = relative_path(names.without_suffix(clip)) + CLIP_FORMATS[format]
+        if (other := taken.setdefault(name.casefold(), clip)) != clip:
+            raise SynthError(f"the clips {other!r} and {clip!r} would both be written to {name}; use --to desed")
+        yield name, clip_text(events, format, (durations or {}).get(clip))
+
+
+def relative_path(clip: str) -> str:
+    """A clip's name as a path that stays inside whichever folder it is joined to."""
+    return "/".join(safe_name(part) for part in names.clip_path(clip).split("/") if part not in ("", ".", "..")) or "_"
