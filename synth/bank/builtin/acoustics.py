@@ -131,6 +131,7 @@ class Body:
         energies = (gains(colour, self._frequencies) * roots) ** 2
         self._amplitudes = np.sqrt((1 - diffuse) * energies / energies.sum() * 0.2 / decays)
         self._burst = np.sqrt(diffuse * 0.1 / decay) * np.exp(-_LN_1000 * clock(0.9 * decay) / decay)
+        self._burst *= gate(0.9 * decay, min(0.003, 0.4 / max(colour, key=colour.__getitem__)), 0.1 * decay)  # no click
         self._noise = noise(rng, 3 * decay, colour)
 
     def struck(self, rng: Generator, level: float = 0, *, hardness: float = 40000) -> Wave:

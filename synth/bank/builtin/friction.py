@@ -51,18 +51,24 @@ def pageturn(rng: Generator) -> Wave:
     lift, swing, landing = rng.uniform(0.3, 0.7), rng.uniform(0.2, 0.7), rng.uniform(0.08, 0.25)
     sliding = noise(rng, lift, hiss) * _stroke(rng, lift, peak=rng.uniform(0.3, 0.7), end=0.3)
     bending = _stroke(rng, lift + swing + landing, peak=rng.uniform(0.6, 0.85), end=0.2)
-    creases = crackle(rng, around(rng, 110, 1.8) * bending**2) * bending + 0.012 * white(rng, len(bending)) * bending
+    creases = crackle(rng, around(rng, 70, 2.2) * bending**2) * bending + 0.02 * white(rng, len(bending)) * bending
     flap = _stroke(rng, landing, peak=0.25, end=0)
     slap = (crackle(rng, 1500 * flap) + 0.1 * white(rng, len(flap))) * flap
     air = noise(rng, landing, {30: 0, 90: 0, 400: -14, 2000: -40}) * flap
     return mix(
         [
             (0.0, sliding * decibels(rng.uniform(-14, -3))),
-            (0.0, unit(sheet.driven(rng, creases)) * decibels(rng.uniform(-13, -5))),
-            (lift + swing, unit(sheet.driven(rng, slap)) * decibels(rng.uniform(-4, 2))),
+            (0.0, _rustle(rng, sheet, creases) * decibels(rng.uniform(-13, -5))),
+            (lift + swing, _rustle(rng, sheet, slap) * decibels(rng.uniform(-4, 2))),
             (lift + swing, air * decibels(rng.uniform(-14, -3))),
         ]
     )
+
+
+def _rustle(rng: Generator, sheet: Body, force: Wave) -> Wave:
+    """Unit power. A sheet changes shape as it bends, so each crease sounds one of several responses."""
+    shape = rng.integers(3, size=len(force))
+    return unit(mix((0, sheet.driven(rng, force * (shape == index))) for index in range(3)))
 
 
 def _stroke(rng: Generator, seconds: float, *, peak: float, end: float) -> Wave:

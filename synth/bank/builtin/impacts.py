@@ -37,7 +37,7 @@ def keys(rng: Generator) -> Wave:
     """A bunch of keys lands on a desk: small brass bars that ring high and clash as they settle."""
     desk = Body(rng, {70: -8, 300: -2, 1000: 0, 4000: -6, 12000: -14, 20000: -24}, modes=130, decay=0.11)
     bunch = [
-        Body(rng, {around(rng, 3500, 1.5): -8, 8000: 0, 20000: -3}, modes=9, decay=around(rng, 0.45, 1.6))
+        Body(rng, {around(rng, 3500, 1.5): -8, 8000: 0, 20000: -3}, modes=9, decay=around(rng, 0.5, 1.6), diffuse=0.02)
         for _ in range(rng.integers(3, 8))
     ]
     landing, settling, wood = rng.uniform(0.02, 0.09), around(rng, 0.075, 1.5), rng.uniform(-6, 5)
@@ -109,7 +109,7 @@ def switch(rng: Generator) -> Wave:
     box = Body(
         rng, {400: -16, 900: -3, 2500: 0, 7000: -3, 13000: -10, 19000: -30}, modes=90, decay=around(rng, 0.06, 1.5)
     )
-    spring = Body(rng, {around(rng, 1100, 1.5): 0, 12000: -6}, modes=14, decay=around(rng, 0.3, 1.4), loss=0.3)
+    spring = Body(rng, {around(rng, 1100, 1.5): 0, 12000: -6}, modes=14, decay=around(rng, 0.3, 1.4), diffuse=0.05)
     snap = rng.uniform(0.015, 0.06)
     parts = [(0.0, box.struck(rng, rng.uniform(-30, -18), hardness=3000)), (snap, box.struck(rng))]
     parts.append((snap, spring.struck(rng, rng.uniform(-22, -11))))
