@@ -4,14 +4,14 @@ The misfit is the chi-square distance between what each part holds of each strat
 Groups are dealt greedily, the weightiest first; then moves and swaps between two parts lower the misfit further.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from typing import TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy.sparse import csgraph, csr_array
+from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from synth.events.table import Integers
@@ -24,14 +24,6 @@ _ROUNDS = 12
 _PAIRS = 600
 """The most pairs of parts visited in all rounds together."""
 _TINY = 1e-12
-
-
-def linked(count: int, ties: Iterable[tuple[int, Hashable]]) -> Integers:
-    """The group of each of `count` items, numbered as they first occur. Items tied to an equal key share a group."""
-    first: dict[Hashable, int] = {}
-    edges = np.array([(item, first.setdefault(key, item)) for item, key in ties], np.int64).reshape(-1, 2)
-    graph = csr_array((np.ones(len(edges)), (edges[:, 0], edges[:, 1])), shape=(count, count))
-    return csgraph.connected_components(graph, directed=False)[1].astype(np.int64)
 
 
 def tally(rows: Integers, columns: Integers, shape: tuple[int, int]) -> csr_array:
