@@ -1,0 +1,140 @@
+"""Seeded resampling of clips, or of their groups, for 95% intervals.
+
+Arrays of *draws* have one last axis: entry 0 is the value on the data, the others those on each resample.
+Any score is worked out once on such arrays, and the difference of two of them is a paired bootstrap.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synth.metrics.timeline import Floats, Ints, Mask, totals
+
+Interval: TypeAlias = tuple[float, float]
+
+RESAMPLES = 1000
+FEWEST_UNITS = 10
+MOST_BUNDLES = 2000
+"""More units than this are dealt at random into bundles, which vary as the units do and bound the cost."""
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """How intervals were found: `unit` is `clip` or `group`. `resamples` is 0 where there are none."""
+
+    unit: str
+    n_units: int
+    resamples: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """How often each clip is drawn in each resample.
+
+    `unit` and `bundle` have one entry per clip, and `chosen` marks the clips in use. `weights` is bundles × resamples.
+    """
+
+    unit: Ints
+    bundle: Ints
+    chosen: Mask
+    weights: NDArray[np.float32]
+
+    @property
+    def n_units(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.unit[self.chosen])))
+
+    def summary(self, seed: int) -> Resampling:
+        unit = "clip" if self.n_units == np.count_nonzero(self.chosen) else "group"
+        return Resampling(unit, self.n_units, self.weights.shape[1], seed)
+
+    def only(self, chosen: Mask) -> "Bootstrap":
+        """The same resamples on some of the clips; none, if those make too few units."""
+        used = np.bincount(self.bundle[chosen], minlength=len(self.weights)) > 0
+        part = Bootstrap(self.unit, (np.cumsum(used) - 1)[self.bundle], chosen, self.weights[used])
+        return part if part.n_units >= FEWEST_UNITS else replace(part, weights=part.weights[:, :0])
+
+    def sums(self, clip: Ints, values: Sequence[Floats | Ints | Mask], kind: Ints, n_kinds: int) -> Floats:
+        """Draws of the sum of each of `values` within each kind: values × kinds × draws.
+
+        `clip`, `kind` and each of `values` have one entry per item. Items of clips not in use are left out.
+        """
+        n_bundles, n_resamples = self.weights.shape
+        used = np.flatnonzero(self.chosen[clip])
+        kind = kind[used]
+        place = kind * n_bundles + self.bundle[clip[used]]
+        draws = np.empty((len(values), n_kinds, 1 + n_resamples))
+        for row, value in zip(draws, values, strict=True):
+            row[:, 0] = totals(kind, value[used], n_kinds)
+            if n_resamples:
+                table = totals(place, value[used], n_kinds * n_bundles).reshape(n_kinds, n_bundles)
+                row[:, 1:] = table.astype(np.float32) @ self.weights
+        return draws
+
+    def clip_sums(self, values: Floats) -> Floats:
+        """Draws of the sum of each row of `values`, which has one column per clip: rows × draws."""
+        values, bundle = values[:, self.chosen], self.bundle[self.chosen]
+        table = np.array([totals(bundle, row, len(self.weights)) for row in values], np.float32)
+        return np.column_stack([values.sum(axis=1), table @ self.weights])
+
+
+def bootstrap(units: Sequence[str], *, resamples: int = RESAMPLES, seed: int = 0) -> Bootstrap:
+    """Resamples of clips, given the name of each clip's unit: its group's, or its own."""
+    number = {name: index for index, name in enumerate(sorted(set(units)))}
+    unit = np.array([number[name] for name in units], np.int64)
+    rng = np.random.default_rng(seed)
+    size = min(len(number), MOST_BUNDLES)
+    bundle = unit if size == len(number) else (rng.permutation(len(number)) % size)[unit]
+    if size < FEWEST_UNITS:
+        resamples = 0
+    weights = np.empty((resamples, size), np.float32)
+    for counts, drawn in zip(weights, rng.integers(size, size=weights.shape, dtype=np.uint16), strict=True):
+        counts[:] = np.bincount(drawn, minlength=size)
+    return Bootstrap(unit, bundle, np.ones(len(unit), bool), weights.T.copy())
+
+
+def ratio(above: Floats, below: Floats) -> Floats:
+    """`above / below`, and NaN where that is undefined."""
+    return above / np.where(below > 0, below, np.nan)
+
+
+def defined(value: float) -> float | None:
+    """`value` as results give it: None in place of NaN."""
+    return None if value != value else float(value)
+
+
+def intervals(draws: Floats) -> list[Interval | None]:
+    """The central 95% of the resamples in each row. Resamples on which a score is undefined are left out."""
+    if draws.shape[1] == 1:
+        return [None] * len(draws)
+    ranked = np.sort(draws[:, 1:], axis=1)
+    count = np.count_nonzero(~np.isnan(ranked), axis=1)
+    outside, rows = np.maximum(count - 1, 0) // 40, np.arange(len(draws))
+    ends = zip(ranked[rows, outside].tolist(), ranked[rows, count - 1 - outside].tolist(), strict=True)
+    return [interval if some else None for interval, some in zip(ends, count.tolist(), strict=True)]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One score minus another, with the 95% interval and two-sided p-value of the paired bootstrap."""
+
+    difference: float | None
+    interval: Interval | None
+    p_value: float | None
+
+    def to_dict(self) -> dict[str, Any]:
+        ends = self.interval and list(self.interval)
+        return {"difference": self.difference, "interval": ends, "p_value": self.p_value}
+
+
+def difference(first: Floats, second: Floats) -> Difference:
+    """`first` minus `second`, both draws of one `Bootstrap`."""
+    size = min(len(first), len(second))
+    draws = first[:size] - second[:size]
+    resampled = draws[1:][~np.isnan(draws[1:])]
+    against = min(np.count_nonzero(resampled <= 0), np.count_nonzero(resampled >= 0))
+    p_value = min(1.0, float(2 * (against + 1) / (len(resampled) + 1))) if len(resampled) else None
+    return Difference(defined(draws[0]), intervals(draws[None])[0], p_value)

@@ -1,0 +1,72 @@
+"""What is known of the clips beside their labels, and the subsets of clips that it defines."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from synth.errors import SynthError
+from synth.metrics.timeline import Mask
+
+FORMAT_VERSION = 1
+MOST_VALUES = 1000
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """Facts by clip name.
+
+    `groups` names the group of the clips that have one, and `durations` is in microseconds. `by` has, for each
+    breakdown, every clip's value: the key `polyphony,snr` has values such as `3,-6`. `others` are the clips that
+    exist but are not scored, such as those of other splits, and `sources` the number of source events per class.
+    """
+
+    groups: Mapping[str, str] = field(default_factory=dict)
+    durations: Mapping[str, int] | None = None
+    by: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    others: tuple[str, ...] = ()
+    split: str | None = None
+    sources: Mapping[str, int] | None = None
+
+    def heading(self, task: str, n_clips: int, missing: Sequence[str], unknown_labels: Sequence[str]) -> dict[str, Any]:
+        """The keys with which the document of every evaluation starts."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "task": task,
+            "split": self.split,
+            "n_clips": n_clips,
+            "n_missing_clips": len(missing),
+            "unknown_labels": list(unknown_labels),
+            "sources_per_class": None if self.sources is None else dict(self.sources),
+        }
+
+    def units(self, clips: Sequence[str]) -> list[str]:
+        """What is resampled for each clip: its group, or the clip itself."""
+        return [f"group {group}" if (group := self.groups.get(clip)) else f"clip {clip}" for clip in clips]
+
+    def subsets(self, column: str, clips: Sequence[str]) -> Iterator[tuple[str, Mask]]:
+        """Each value of `column`, numbers in rising order, with the mask of its clips."""
+        of_clip = [self.by[column][clip] for clip in clips]
+        values = sorted(set(of_clip), key=natural_order)
+        if len(values) > MOST_VALUES:
+            raise SynthError(
+                f"--by {column} has {len(values):,} values, more than the limit of {MOST_VALUES:,}; "
+                "for each clip's scores use --per-clip"
+            )
+        number = {value: index for index, value in enumerate(values)}
+        numbers = np.array([number[value] for value in of_clip])
+        return ((value, numbers == index) for index, value in enumerate(values))
+
+
+def natural_order(value: str) -> list[tuple[float, str]]:
+    """A sort key under which `-6` comes before `6` and `10`, and words follow; commas separate its parts."""
+    return [(_number(part), part) for part in value.split(",")]
+
+
+def _number(text: str) -> float:
+    try:
+        return math.inf if math.isnan(number := float(text)) else number
+    except ValueError:
+        return math.inf

@@ -1,0 +1,258 @@
+"""The evaluation of an event detector: every block of scores, overall and broken down."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from synth.errors import SynthError
+from synth.events.table import SECOND, EventTable
+from synth.metrics import scores
+from synth.metrics.alignment import Alignment, align
+from synth.metrics.bootstrap import Bootstrap, Difference, Resampling, bootstrap, difference
+from synth.metrics.conditions import Conditions
+from synth.metrics.counts import Counts, count, microseconds
+from synth.metrics.criteria import METRICS, Criteria, Metric, check_choice
+from synth.metrics.levels import OverlapLevel, overlap_levels
+from synth.metrics.scores import RATES, Score
+from synth.metrics.timeline import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CLASS_WISE = {metric: f"class_wise_{metric.removeprefix('event_')}" for metric in METRICS}
+"""The name of each metric's average over classes."""
+
+_METRIC_OF: dict[str, Metric] = {block: metric for metric in METRICS for block in (metric, CLASS_WISE[metric])}
+BLOCKS = tuple(_METRIC_OF)
+
+
+@dataclass(frozen=True)
+class Subset:
+    """The clips with one value of a condition: their number, and their scores by block."""
+
+    n_clips: int
+    scores: dict[str, Score]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"n_clips": self.n_clips} | _documents(self.scores)
+
+
+@dataclass(frozen=True, eq=False)
+class DetectionEvaluation:
+    """`scores[block]`, `by[column][value].scores[block]`, `per_class[label][metric]` and `by_overlap[level]`.
+
+    `unknown_labels` are those that only the estimate has. With `per_clip`, documents and tables list every clip.
+    """
+
+    task: ClassVar[str] = "detection"
+
+    scores: dict[str, Score]
+    by: dict[str, dict[str, Subset]]
+    by_overlap: dict[int, OverlapLevel]
+    per_class: dict[str, dict[str, Score]]
+    criteria: Criteria
+    resampling: Resampling
+    unknown_labels: tuple[str, ...]
+    per_clip: bool
+    conditions: Conditions = field(repr=False)
+    aligned: Alignment = field(repr=False)
+    counts: dict[Metric, Counts] = field(repr=False)
+
+    @property
+    def n_clips(self) -> int:
+        return len(self.aligned.clips)
+
+    @property
+    def missing_clips(self) -> tuple[str, ...]:
+        """The clips that the estimate lacks, which count as all missed."""
+        return self.aligned.missing
+
+    def drops(self, column: str, block: str, rate: str = "f_measure") -> dict[str, Difference]:
+        """For each further value of `column`, the rate at its lowest value minus that at this one.
+
+        Paired scenes are resampled together, so their differences in sources and background cancel.
+        """
+        draws = {value: subset.scores[block].draws[RATES.index(rate)] for value, subset in self.by[column].items()}
+        lowest, *further = draws
+        return {value: difference(draws[lowest], draws[value]) for value in further}
+
+    def clip_scores(self, block: str) -> "pd.DataFrame":
+        """One row per clip, indexed by filename, with the rates (NaN where undefined) and counts of a block."""
+        import pandas as pd
+
+        return pd.DataFrame(self._clip_columns(block), index=pd.Index(self.aligned.clips, name="filename"))
+
+    def outcomes(self, metric: Metric = "event_onset", clips: Iterable[str] | None = None) -> "pd.DataFrame":
+        """Every event of both sides, or of some clips, under an event metric.
+
+        Columns: `filename`, `side` (reference, estimate), `onset`, `offset` (seconds), `event_label` and `outcome`
+        (hit on either side, miss, false_alarm).
+        """
+        import pandas as pd
+
+        aligned, pairs = self.aligned, self.counts[metric].pairs if metric in self.counts else None
+        if pairs is None:
+            raise SynthError(f"{metric!r} is not among the event metrics that were scored")
+        wanted = set(aligned.clips if clips is None else clips)
+        shown = np.array([name in wanted for name in aligned.clips])[aligned.cell_clip]
+        sides = ("reference", aligned.reference, "miss"), ("estimate", aligned.estimate, "false_alarm")
+        frames = []
+        for (side, spans, failure), hits in zip(sides, pairs, strict=True):
+            rows = np.flatnonzero(shown[spans.group])
+            events = spans[rows]
+            columns = {
+                "filename": np.array(aligned.clips, object)[aligned.cell_clip[events.group]],
+                "side": side,
+                "onset": events.onset / SECOND,
+                "offset": events.offset / SECOND,
+                "event_label": np.array(aligned.labels, object)[aligned.cell_label[events.group]],
+                "outcome": np.where(np.isin(rows, hits), "hit", failure),
+            }
+            frames.append(pd.DataFrame(columns))
+        return pd.concat(frames).sort_values(["filename", "onset"], kind="stable", ignore_index=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `synth evaluate --json` prints."""
+        document = {
+            **self.conditions.heading(self.task, self.n_clips, self.missing_clips, self.unknown_labels),
+            "settings": asdict(self.criteria),
+            "bootstrap": asdict(self.resampling),
+            **_documents(self.scores),
+            "by": {column: _documents(subsets) for column, subsets in self.by.items()},
+            "drops": {column: self._drop_documents(column) for column in self.by if "," not in column},
+            "by_overlap": {str(level): found.to_dict() for level, found in self.by_overlap.items()},
+            "per_class": {label: _documents(blocks) for label, blocks in self.per_class.items()},
+        }
+        if self.per_clip:
+            document["per_clip"] = {clip: {} for clip in self.aligned.clips}
+            for clip, block, values in self._clip_rows():
+                document["per_clip"][clip][block] = values
+        return document
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The scores as one long table, which `synth evaluate --csv` prints."""
+        parts = [("all", "", self.scores)]
+        parts += [(column, value, part.scores) for column, found in self.by.items() for value, part in found.items()]
+        parts += [("class", label, blocks) for label, blocks in self.per_class.items()]
+        found = [(by, value, block, each.to_dict()) for by, value, blocks in parts for block, each in blocks.items()]
+        for level, overlap in self.by_overlap.items():
+            found += [("overlap", str(level), block, values) for block, values in overlap.to_dict().items()]
+        if self.per_clip:
+            found += [("clip", *row) for row in self._clip_rows()]
+        return [{"by": by, "value": value, "block": block} | _flat(values) for by, value, block, values in found]
+
+    def _drop_documents(self, column: str) -> dict[str, dict[str, Any]]:
+        drops = {block: self.drops(column, block) for block in self.scores}
+        further = list(self.by[column])[1:]
+        return {value: {block: found[value].to_dict() for block, found in drops.items()} for value in further}
+
+    def _clip_columns(self, block: str) -> dict[str, Any]:
+        check_choice("the block", block, tuple(self.scores))
+        counts = self.counts[_METRIC_OF[block]]
+        if block not in METRICS:
+            return dict(zip(RATES, scores.class_average_per_clip(self.aligned, scores.cell_table(counts)), strict=True))
+        table = scores.clip_table(self.aligned, counts)
+        columns = (*scores.rates(table), *table[:3].astype(np.int64))
+        return dict(zip((*RATES, "n_ref", "n_est", "n_correct"), columns, strict=True))
+
+    def _clip_rows(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
+        for block in self.scores:
+            columns = self._clip_columns(block)
+            lists = (np.where(np.isnan(column), np.array(None), column).tolist() for column in columns.values())
+            for clip, *values in zip(self.aligned.clips, *lists, strict=True):
+                yield clip, block, dict(zip(columns, values, strict=True))
+
+
+def evaluate_events(
+    aligned: Alignment,
+    conditions: Conditions,
+    criteria: Criteria,
+    *,
+    metrics: Sequence[Metric],
+    resamples: int,
+    seed: int,
+    unknown_labels: tuple[str, ...] = (),
+    per_clip: bool = False,
+) -> DetectionEvaluation:
+    """Count once, then add the counts up in every grouping."""
+    sample = bootstrap(conditions.units(aligned.clips), resamples=resamples, seed=seed)
+    counts = {metric: count(aligned, metric, criteria) for metric in METRICS if metric in metrics}
+    scorers = [_Scorer(aligned, metric, counted, criteria) for metric, counted in counts.items()]
+
+    overall: dict[str, Score] = {}
+    per_class: dict[str, dict[str, Score]] = {label: {} for label in aligned.labels}
+    for scorer in scorers:
+        classes = scorer.classes(sample)
+        overall |= scorer.blocks(sample, classes)
+        rates = scores.rates(classes)
+        for index, label in enumerate(aligned.labels):
+            per_class[label][scorer.metric] = scores.score(rates[:, index], classes[:, index, 0])
+
+    by: dict[str, dict[str, Subset]] = {column: {} for column in conditions.by}
+    for column, subsets in by.items():
+        for value, chosen in conditions.subsets(column, aligned.clips):
+            part = sample.only(chosen)
+            blocks = {block: each for scorer in scorers for block, each in scorer.blocks(part).items()}
+            subsets[value] = Subset(int(chosen.sum()), blocks)
+
+    clip_frames = None
+    if conditions.durations is not None:
+        durations = np.array([conditions.durations[clip] for clip in aligned.clips], np.int64)
+        clip_frames = -(-durations // microseconds(criteria.frame))
+    return DetectionEvaluation(
+        scores=overall,
+        by=by,
+        by_overlap=overlap_levels(aligned, counts, clip_frames, sample),
+        per_class=per_class,
+        criteria=criteria,
+        resampling=sample.summary(seed),
+        unknown_labels=unknown_labels,
+        per_clip=per_clip,
+        conditions=conditions,
+        aligned=aligned,
+        counts=counts,
+    )
+
+
+def f_measure(
+    reference: EventTable, estimate: EventTable, block: str = "frame", criteria: Criteria | None = None
+) -> float:
+    """One block's F and nothing else, for tuning loops. It is 0 where neither side has an event."""
+    check_choice("the block", block, BLOCKS)
+    aligned, metric, criteria = align(reference, estimate), _METRIC_OF[block], criteria or Criteria()
+    scorer = _Scorer(aligned, metric, count(aligned, metric, criteria), criteria)
+    return scorer.blocks(bootstrap(aligned.clips, resamples=0))[block].f_measure or 0.0
+
+
+class _Scorer:
+    """One metric's two blocks, on any subset of the clips."""
+
+    def __init__(self, aligned: Alignment, metric: Metric, counts: Counts, criteria: Criteria) -> None:
+        self.aligned, self.metric, self.average = aligned, metric, criteria.average
+        self.clips, self.cells = scores.clip_table(aligned, counts), scores.cell_table(counts)
+
+    def classes(self, sample: Bootstrap) -> Floats:
+        return scores.class_table(self.aligned, self.cells, sample)
+
+    def blocks(self, sample: Bootstrap, classes: Floats | None = None) -> dict[str, Score]:
+        """Pass the sample's `classes` if they are at hand."""
+        if self.average == "recording":
+            class_wise = scores.mean_of_clips(scores.class_average_per_clip(self.aligned, self.cells), sample)
+        else:
+            class_wise = scores.class_average(self.classes(sample) if classes is None else classes)
+        overall = scores.overall(self.clips, sample, self.average)
+        return {self.metric: overall, CLASS_WISE[self.metric]: scores.score(class_wise)}
+
+
+def _documents(parts: Mapping[str, Score | Subset]) -> dict[str, Any]:
+    return {name: part.to_dict() for name, part in parts.items()}
+
+
+def _flat(values: dict[str, Any]) -> dict[str, Any]:
+    """A block's document with each interval as two columns."""
+    flat = {name: value for name, value in values.items() if name != "intervals"}
+    for rate, ends in (values.get("intervals") or {}).items():
+        flat[f"{rate}_low"], flat[f"{rate}_high"] = ends or (None, None)
+    return flat

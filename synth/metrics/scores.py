@@ -1,0 +1,115 @@
+"""Precision, recall, F and the two error rates, from counts.
+
+A *table* of counts has the rows n_ref, n_est, n_correct, AEER errors and substitutions, and a table of rates the
+rows of `RATES`. Either may have any further axes; the last is the bootstrap's draws where there are any.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from synth.metrics.alignment import Alignment
+from synth.metrics.bootstrap import Bootstrap, Interval, defined, intervals, ratio
+from synth.metrics.counts import Counts
+from synth.metrics.criteria import Average
+from synth.metrics.timeline import Floats, totals
+
+RATES = ("precision", "recall", "f_measure", "aeer", "error_rate")
+
+
+@dataclass(frozen=True)
+class Score:
+    """Fractions, None where undefined. A class-wise average has no counts.
+
+    `intervals` has the 95% interval of each rate by name; it is None where there are too few clips or groups.
+    `draws` is rates × (1 + resamples), for paired comparisons.
+    """
+
+    precision: float | None
+    recall: float | None
+    f_measure: float | None
+    aeer: float | None
+    error_rate: float | None
+    n_ref: int | None
+    n_est: int | None
+    n_correct: int | None
+    n_substitutions: int | None
+    intervals: dict[str, Interval | None] | None
+    draws: Floats = field(repr=False, compare=False)
+
+    def interval(self, rate: str = "f_measure") -> Interval | None:
+        return self.intervals[rate] if self.intervals else None
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = () if self.n_ref is None else ("n_ref", "n_est", "n_correct", "n_substitutions")
+        ends = {rate: found and list(found) for rate, found in (self.intervals or {}).items()} or None
+        return {name: getattr(self, name) for name in (*RATES, *counts)} | {"intervals": ends}
+
+
+def score(draws: Floats, counts: Floats | None = None) -> Score:
+    """The score with these draws of rates, and with this table of counts if it has one."""
+    precision, recall, f_measure, aeer, error_rate = map(defined, draws[:, 0].tolist())
+    n_ref, n_est, n_correct, _, n_substitutions = [None] * 5 if counts is None else map(round, counts.tolist())
+    ends = dict(zip(RATES, intervals(draws), strict=True)) if draws.shape[1] > 1 else None
+    return Score(precision, recall, f_measure, aeer, error_rate, n_ref, n_est, n_correct, n_substitutions, ends, draws)
+
+
+def count_table(n_ref: Floats, n_est: Floats, n_correct: Floats, substitutions: Floats) -> Floats:
+    """Each entry must be one whole recording, since AEER's substitutions are taken over recordings."""
+    deletions, insertions = n_ref - n_correct, n_est - n_correct
+    errors = deletions + insertions + np.minimum(deletions, insertions)
+    return np.array([n_ref, n_est, n_correct, errors, substitutions])
+
+
+def rates(table: Floats) -> Floats:
+    n_ref, n_est, n_correct, aeer_errors, substitutions = table
+    items = n_ref + n_est
+    errors = items - 2 * n_correct - substitutions
+    recall, aeer, error_rate = ratio(np.array([n_correct, aeer_errors, errors]), n_ref)
+    return np.array([ratio(n_correct, n_est), recall, ratio(2 * n_correct, items), aeer, error_rate])
+
+
+def clip_table(aligned: Alignment, counts: Counts) -> Floats:
+    """The table of counts with one entry per clip."""
+    per_cell = counts.n_ref, counts.n_est, counts.n_correct
+    n_ref, n_est, n_correct = (totals(aligned.cell_clip, number, len(aligned.clips)) for number in per_cell)
+    return count_table(n_ref, n_est, n_correct, counts.substitutions)
+
+
+def cell_table(counts: Counts) -> Floats:
+    """The table of counts with one entry per cell. Within a class nothing is substituted."""
+    return count_table(counts.n_ref, counts.n_est, counts.n_correct, np.zeros_like(counts.n_ref))
+
+
+def class_table(aligned: Alignment, cells: Floats, sample: Bootstrap) -> Floats:
+    """Draws of the table of counts with one entry per class, from that of the `cells`."""
+    table = sample.sums(aligned.cell_clip, list(cells[:4]), aligned.cell_label, len(aligned.labels))
+    return np.concatenate([table, np.zeros_like(table[:1])])
+
+
+def overall(clips: Floats, sample: Bootstrap, average: Average) -> Score:
+    """The score over all classes, from the table of counts per clip."""
+    table = sample.clip_sums(clips)
+    return score(rates(table) if average == "pooled" else mean_of_clips(rates(clips), sample), table[:, 0])
+
+
+def class_average(classes: Floats) -> Floats:
+    """The mean rates of the classes that the reference has. One that is never detected has precision 0."""
+    present = classes[0] > 0
+    each = rates(classes)
+    each[np.isnan(each)] = 0
+    return ratio((each * present).sum(axis=1), present.sum(axis=0))
+
+
+def class_average_per_clip(aligned: Alignment, cells: Floats) -> Floats:
+    """`class_average` within each clip: rates × clips."""
+    present = cells[0] > 0
+    clip, size = aligned.cell_clip[present], len(aligned.clips)
+    sums = np.array([totals(clip, rate, size) for rate in np.nan_to_num(rates(cells[:, present]))])
+    return ratio(sums, totals(aligned.cell_clip, present, size))
+
+
+def mean_of_clips(per_clip: Floats, sample: Bootstrap) -> Floats:
+    """Draws of the mean of each rate over the clips in which it is defined."""
+    return ratio(sample.clip_sums(np.nan_to_num(per_clip)), sample.clip_sums(1.0 - np.isnan(per_clip)))
