@@ -24,25 +24,24 @@ def faded(samples: Samples, rate: int) -> Samples:
     return result
 
 
-def loop_seam(head: Samples, tail: Samples, rate: int) -> tuple[Samples, int]:
+def loop_seam(head: Samples, tail: Samples, rate: int) -> Samples:
     """Join the end of a recording to its start without a click or a change of level.
 
-    `head` and `tail` are its first and last samples, equally many. Returns the cross-fade, which replaces as many
-    samples at the start, and the number of samples to drop from the end.
+    `head` and `tail` are its first and last samples, equally many. The cross-fade that is returned stands in for
+    as many samples at each end, so it overlaps them and the loop is that much shorter than the recording.
     """
-    slack = min(round(_ALIGNMENT_SECONDS * rate), len(tail) // 2)
-    head = head[: len(head) - slack]
-    # A hum that met itself out of phase would cancel, so the tail is taken where it best matches the head.
-    size = fft_size(len(tail))
+    # A hum that met itself out of phase would cancel, so the overlap is the one at which the ends agree best.
+    size = fft_size(2 * len(tail))
     match = np.fft.irfft(np.fft.rfft(tail, size) * np.fft.rfft(head, size).conj(), size)
-    lag = int(match[: slack + 1].argmax())
-    outgoing = tail[lag : lag + len(head)]
-    scale = float(np.sqrt(np.square(head).sum() * np.square(outgoing).sum()))
+    lag = int(match[: min(round(_ALIGNMENT_SECONDS * rate), len(tail) // 2) + 1].argmax())
+    head, tail = head[: len(head) - lag], tail[lag:]
+    scale = float(np.sqrt(np.square(head).sum() * np.square(tail).sum()))
     correlation = max(float(match[lag]) / scale, 0) if scale else 0
     rising = _ramp(len(head))
     falling = rising[::-1]
     power = rising**2 + falling**2 + 2 * correlation * rising * falling
-    return (head * rising + outgoing * falling) / np.sqrt(power), len(tail) - lag
+    seam: Samples = (head * rising + tail * falling) / np.sqrt(power)
+    return seam
 
 
 def _ramp(length: int) -> Samples:

@@ -82,8 +82,13 @@ def read(path: Path, start: int = 0, stop: int | None = None) -> tuple[Samples, 
 def blocks(path: Path, size: int) -> Iterator[Samples]:
     """The whole file as mono at its own rate, `size` frames at a time."""
     with opened(path) as file:
-        while len(block := file.read(size, "float32", always_2d=True)):
-            yield _mono(block, path)
+        yield from blocks_of(file, size)
+
+
+def blocks_of(file: soundfile.SoundFile, size: int) -> Iterator[Samples]:
+    """As `blocks`, for a file that is open."""
+    while len(block := file.read(size, "float32", always_2d=True)):
+        yield _mono(block, file.name)
 
 
 def _mono(frames: Samples, path: Path) -> Samples:
@@ -99,9 +104,7 @@ def resample(samples: Samples, rate: float, new_rate: float) -> Samples:
     return resampled
 
 
-def encode(
-    samples: Samples, rate: int, kind: Literal["wav", "flac", "float"] = "wav"
-) -> bytes | bytearray | memoryview:
+def encode(samples: Samples, rate: int, kind: Literal["wav", "flac", "float"] = "wav") -> bytes | memoryview:
     """A file's bytes for mono samples within ±1: 16-bit WAV, 16-bit FLAC or 32-bit float WAV.
 
     Equal samples give equal bytes. That is why the WAV header is written here: libsndfile stamps float files with

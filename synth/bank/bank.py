@@ -1,5 +1,7 @@
 """A bank: its sources, and their audio within a memory budget."""
 
+import hashlib
+import json
 import math
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,7 +13,7 @@ import cachetools
 import numpy as np
 
 from synth.audio import io
-from synth.audio.edges import faded
+from synth.audio.edges import CROSS_FADE_SECONDS, faded, loop_seam
 from synth.audio.effects import with_length
 from synth.audio.io import Samples
 from synth.bank.sources import Ambience, Problem, Response, Role, SourceEvent, SourceFile
@@ -54,6 +56,12 @@ class Bank:
     def _cache(self) -> "cachetools.LRUCache[tuple[object, ...], Samples]":
         return cachetools.LRUCache(self.cache_bytes, getsizeof=lambda samples: samples.nbytes + 512)
 
+    def outline(self) -> str:
+        """A hash of all that plans depend on: the spans, labels and groups of the sources, but not their place."""
+        events = [(event.label, event.source, event.start, event.stop, event.group) for event in self.events]
+        others = [(part.source, part.start, part.stop) for part in (*self.ambiences, *self.responses)]
+        return hashlib.sha256(json.dumps([events, others]).encode()).hexdigest()
+
     def part(self, events: Iterable[SourceEvent], ambiences: Iterable[Ambience], rooms: Iterable[Response]) -> Self:
         """The bank with only these sources, such as those of one split."""
         return replace(self, events=tuple(events), ambiences=tuple(ambiences), responses=tuple(rooms))
@@ -91,6 +99,22 @@ class Bank:
         size = _TILE_SECONDS * rate
         for tile in range(start // size, -(-stop // size)):
             yield self._tile(source, tile, rate)[max(start - tile * size, 0) : stop - tile * size]
+
+    def loop(self, source: str, start: int, stop: int, rate: int) -> tuple[Samples, int]:
+        """To loop those samples: the cross-fade that takes the place of the first ones, and the loop's length."""
+
+        def join() -> Samples:
+            size = min(round(CROSS_FADE_SECONDS * rate), (stop - start) // 3)
+            ends = (np.concatenate([*self.background(source, at, at + size, rate)]) for at in (start, stop - size))
+            return loop_seam(next(ends), next(ends), rate)
+
+        seam = self._cached(("seam", source, start, stop, rate), join)
+        return seam, stop - start - len(seam)
+
+    def forget(self) -> None:
+        """Free the memory of all decoded audio."""
+        with self._lock:
+            self._cache.clear()
 
     def file(self, role: Role, source: str) -> SourceFile:
         if (role, source) not in self.files:

@@ -81,3 +81,5 @@ class Problem:
     message: str
     label: str = ""
     """The class concerned, where it is known."""
+    count: int = 1
+    """How many of the file's annotated rows it concerns."""

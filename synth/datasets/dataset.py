@@ -135,7 +135,13 @@ class Dataset:
         self._check_split(split)
         return [
             UsedSource(
-                used["label"], file["source"], used["start"], used["stop"], used["group"], used["digest"], file["sha256"]
+                used["label"],
+                file["source"],
+                used["start"],
+                used["stop"],
+                used["group"],
+                used["digest"],
+                file["sha256"],
             )
             for file in self.manifest.get("sources", ())
             for used in file.get("events", ())
@@ -170,5 +176,7 @@ def open_dataset(path: PathLike) -> Dataset:
     if (folder / UNFINISHED).exists():
         raise SynthError(f"{folder} is an unfinished dataset; run the command that was building it again")
     if not (folder / MANIFEST).is_file():
-        raise SynthError(f"{folder}: " + (f"not a dataset, as it has no {MANIFEST}" if folder.exists() else "not found"))
+        raise SynthError(
+            f"{folder}: " + (f"not a dataset, as it has no {MANIFEST}" if folder.exists() else "not found")
+        )
     return Dataset(folder, read_manifest(folder / MANIFEST))

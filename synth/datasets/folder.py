@@ -22,7 +22,7 @@ from synth.files import STAGING_SUFFIX, write_whole
 UNFINISHED = ".synth-unfinished"
 LOCK = ".synth-lock"
 
-_BUILT = ("audio", "annotations", "stems", "clips.tsv", "events.tsv", "scenes.jsonl", "attribution.md", CHECKSUMS)
+_BUILT = ("audio", "annotations", "stems", "clips.tsv", "events.tsv", "scenes.jsonl", "attribution.txt", CHECKSUMS)
 _CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 

@@ -1,0 +1,80 @@
+"""`synth make`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from synth.api.making import make
+from synth.cli.common import Json, print_json, print_table, progress_bar
+from synth.cli.recipe_options import recipe_options, with_recipe_options
+from synth.datasets.dataset import Dataset
+from synth.datasets.origin import BUILTIN
+from synth.errors import counted
+
+
+@with_recipe_options()
+def command(
+    recipe: Annotated[
+        str | None,
+        typer.Argument(help="A TOML file, a recipe's name, or a manifest to build again.", show_default=False),
+    ] = None,
+    *,
+    out: Annotated[
+        Path | None, typer.Option(help="The dataset's folder.  [default: under out/, named after the conditions]")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier dataset in that folder.")] = False,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help="Worker processes.  [default: all cores]")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Render on this Dask cluster.")] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Mix isolated events over backgrounds into scenes with exact ground truth.
+
+    Lists such as --polyphony 1,2,3 --snr -6,0,6 give every combination. Wherever a number goes, a range such as
+    0..12 draws one at random. Options win over the recipe.
+    """
+    with progress_bar() as progress:
+        run: dict[str, Any] = {"out": out, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
+        dataset = make(recipe, progress=progress, **run, **recipe_options(options))
+    if as_json:
+        print_json(dataset.to_dict())
+    else:
+        _print_summary(dataset)
+
+
+def _print_summary(dataset: Dataset) -> None:
+    summary = dataset.summary
+    seconds = summary["seconds"]
+    length = (
+        f"{seconds / 3600:,.1f} h"
+        if seconds >= 7200
+        else f"{seconds / 60:.1f} min"
+        if seconds >= 120
+        else f"{seconds:g} s"
+    )
+    print(f"{counted(summary['scenes'], 'scene')}, {length} at {summary['sample_rate']} Hz, in {dataset.path}\n")
+    rows = [
+        (
+            polyphony,
+            f"{level['scenes']:,}",
+            f"{level['events']:,}",
+            f"{level['density']:.1f}",
+            f"{level['peak_share']:.0%}",
+        )
+        for polyphony, level in summary["polyphony"].items()
+    ]
+    print_table(["polyphony", "scenes", "events", "per minute", "active time at peak"], rows, left=0)
+    print()
+    if summary["event_snr"]:
+        low, high = (f"{round(snr, 1) + 0:g}" for snr in summary["event_snr"])
+        print(f"SNR      {low if low == high else f'{low} to {high}'} dB")
+    events, classes = counted(summary["source_events"], "event"), counted(summary["classes"], "class")
+    print(f"Sources  {events} of {classes}, over {counted(summary['backgrounds'], 'background')}")
+    if summary["splits"]:
+        print("Splits   " + ", ".join(f"{name} {count:,}" for name, count in summary["splits"].items()))
+    if summary["shortened_scenes"]:
+        print(f"Fitting  {counted(summary['shortened_scenes'], 'scene')} took shorter clips than were first drawn")
+    if builtin := [key for key, places in dataset.manifest["bank"].items() if BUILTIN in places]:
+        print(f"\nThe {' and '.join(builtin)} are built in: procedural sounds, not recordings.")
+        print("For real ones, pass " + " ".join(f"--{key} FOLDER" for key in builtin) + ".")

@@ -1,0 +1,59 @@
+"""One scene's files."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from synth.audio.io import encode
+from synth.bank.bank import Bank
+from synth.datasets.manifest import annotation_name, checksum_line
+from synth.events import writing
+from synth.events.table import SECOND
+from synth.files import safe_name, write_whole
+from synth.scenes.rendering import render
+from synth.scenes.scene import Scene
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a worker needs besides the plans."""
+
+    folder: Path
+    bank: Bank
+    format: str
+    stems: bool
+
+
+def audio_name(scene: Scene, format: str) -> str:
+    return "/".join(filter(None, ["audio", safe_name(scene.split), f"{scene.id}.{format}"]))
+
+
+def microseconds(samples: int, rate: int) -> int:
+    return (2 * samples * SECOND + rate) // (2 * rate)
+
+
+def ground_truth(scene: Scene) -> list[writing.Event]:
+    rate = scene.sample_rate
+    return [(microseconds(event.onset, rate), microseconds(event.offset, rate), event.label) for event in scene.events]
+
+
+def write_scenes(job: Job, plans: list[bytes]) -> str:
+    """Render and write the scenes of these lines of `scenes.jsonl`, and return their lines of the checksums."""
+    lines = []
+    for plan in plans:
+        for name, content in scene_files(Scene.from_json(plan), job.bank, job.format, job.stems):
+            write_whole(job.folder / name, content)
+            lines.append(checksum_line(name, hashlib.sha256(content).hexdigest()))
+    return "".join(lines)
+
+
+def scene_files(scene: Scene, bank: Bank, format: str, stems: bool) -> Iterator[tuple[str, bytes | memoryview]]:
+    """Each file's path in the dataset and its content. The mix comes last: once it is there, the scene is whole."""
+    rendering, rate, name = render(scene, bank, stems=stems), scene.sample_rate, audio_name(scene, format)
+    yield annotation_name(name), writing.dcase_text(ground_truth(scene)).encode()
+    if stems:
+        yield f"stems/{scene.id}/background.wav", encode(rendering.background, rate, "float")
+        for label in rendering.labels:
+            yield f"stems/{scene.id}/events/{safe_name(label)}.wav", encode(rendering.stem(label), rate, "float")
+    yield name, encode(rendering.audio, rate, "flac" if format == "flac" else "wav")

@@ -1,0 +1,240 @@
+"""A recipe's keys resolved for each split: its grid of conditions, and a distribution for every number."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from synth import schemas
+from synth.audio.rooms import shortest_rt60, simulator
+from synth.bank.groups import apportion
+from synth.errors import SynthError, suggestion
+from synth.scenes.distributions import Distribution, constant, parse
+
+DENSITIES = {"low": 10, "medium": 20, "high": 45}
+MAX_CONDITIONS = 10_000
+MAX_SCENES = 10_000_000
+MAX_SAMPLES = 1_000_000_000
+MAX_EVENTS = 100_000
+
+_PER_EVENT = ("snr", "pitch", "stretch", "excerpt")
+
+
+@dataclass(frozen=True)
+class Amount:
+    """How many events a scene has."""
+
+    value: Distribution
+    per_class: bool = False
+    """Whether `value` is a count for each class, not events per minute."""
+    chosen: bool = True
+    """False for the default density, which is raised if the polyphony needs more events."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    polyphony: Distribution | None
+    """None leaves overlap to chance."""
+    snr: Distribution
+    amount: Amount
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """What is done to an event. `snr` is None where it is the scene's, and `excerpt` where events stay whole."""
+
+    snr: Distribution | None
+    pitch: Distribution
+    stretch: Distribution
+    excerpt: Distribution | None
+
+
+@dataclass(frozen=True)
+class Timed:
+    label: str
+    onset: Distribution
+    source: str
+    treatment: Treatment
+
+
+@dataclass(frozen=True)
+class Layer:
+    source: str
+    level: Distribution
+
+
+@dataclass(frozen=True)
+class Split:
+    name: str
+    share: float
+    scenes: int
+    """For each condition."""
+    conditions: tuple[Condition, ...]
+    paired: bool
+    duration: Distribution
+    overlap: Distribution
+    snr_spread: Distribution
+    class_gap: Distribution
+    self_overlap: bool
+    treatment: Treatment
+    treatments: Mapping[str, Treatment]
+    weights: Mapping[str, float]
+    timed: tuple[Timed, ...]
+    level: Distribution
+    layers: tuple[Layer, ...]
+    noise: Distribution | None
+    rt60: Distribution | None
+    room_size: tuple[Distribution, ...]
+
+
+def splits_of(document: dict[str, Any]) -> dict[str, Split]:
+    """Raises `SynthError` for whatever is wrong or impossible with any bank."""
+    tables = document["splits"] or {"": {"share": 1}}
+    shares = {name: table["share"] for name, table in tables.items()}
+    if not math.isclose(sum(shares.values()), 1, abs_tol=0.011):
+        raise SynthError(f"--splits: the shares add up to {sum(shares.values()):g}; make them add up to 1")
+    names = {name.casefold() for name in document["splits"] if name.isprintable() and 0 < len(name.encode()) <= 40}
+    if len(names) < len(document["splits"]) or any(name != name.strip() for name in names):
+        raise SynthError("--splits: names must differ in more than case, and have 1 to 40 printable characters")
+    if document["scenes"] < len(tables) and not all("scenes" in table for table in tables.values()):
+        raise SynthError(f"--scenes {document['scenes']} can't fill {len(tables)} splits; use {len(tables)} or more")
+    dealt = apportion(max(document["scenes"], len(tables)), shares)
+    splits = {name: _split(name, _layered(document | {"scenes": dealt[name]}, table)) for name, table in tables.items()}
+    if (total := sum(split.scenes * len(split.conditions) for split in splits.values())) > MAX_SCENES:
+        raise SynthError(f"the grid has {total:,} scenes, and the limit is {MAX_SCENES:,}; lower --scenes")
+    rooms = [(split.rt60, *split.room_size) for split in splits.values() if split.rt60]
+    fixed = [room for room in rooms if all(part.fixed for part in room)]
+    if len(set(fixed)) < len(fixed) and not document["share_sources"]:
+        raise SynthError("with one room_size and one rt60, the splits would share their room; give either a range")
+    return splits
+
+
+def _layered(outer: dict[str, Any], inner: dict[str, Any]) -> dict[str, Any]:
+    """An inner density takes the place of an outer count per class, and the other way round."""
+    amounts = {"density", "per_class"}
+    return {key: value for key, value in outer.items() if not (key in amounts and inner.keys() & amounts)} | inner
+
+
+def _split(name: str, keys: dict[str, Any]) -> Split:
+    grids = [_layered(keys, grid) for grid in keys["grid"] or [{}]]
+    by_class = keys["by_class"]
+    weights = {label: own["weight"] for label, own in by_class.items() if "weight" in own} | keys.get("weights", {})
+    common = {key: keys[key] for key in _PER_EVENT if key != "snr" and key in keys}
+    layers = keys["layers"] if isinstance(keys["layers"], list) else [{}] * keys["layers"]
+    if sum(math.prod(len(_values(grid, axis)) for axis in _AXES) for grid in grids) > MAX_CONDITIONS:
+        raise SynthError(f"the grid has more than the limit of {MAX_CONDITIONS:,} conditions; shorten its lists")
+    split = Split(
+        name=name,
+        share=keys["share"],
+        scenes=keys["scenes"],
+        conditions=tuple(dict.fromkeys(condition for grid in grids for condition in _conditions(grid))),
+        paired=keys["paired"],
+        duration=_quantity("duration", keys["duration"]),
+        overlap=_quantity("overlap", keys["overlap"]),
+        snr_spread=_quantity("snr_spread", keys["snr_spread"]),
+        class_gap=_quantity("class_gap", keys["class_gap"]),
+        self_overlap=keys["self_overlap"],
+        treatment=_treatment(common),
+        treatments={label: _treatment(common | own) for label, own in by_class.items()},
+        weights=weights,
+        timed=tuple(_timed(event, common | by_class.get(event["label"], {})) for event in keys["timed"]),
+        level=_quantity("level", keys["level"]),
+        layers=tuple(map(_layer, layers)),
+        noise=_optional("noise", keys),
+        rt60=_optional("rt60", keys),
+        room_size=tuple(_quantity("room_size", side, _spec("room_size")["items"]) for side in keys["room_size"]),
+    )
+    if split.duration.high * keys["sample_rate"] > MAX_SAMPLES:
+        longest = MAX_SAMPLES // keys["sample_rate"]
+        raise SynthError(f"a scene may have {MAX_SAMPLES:,} samples; at this rate use --duration {longest} or less")
+    if weights and any(condition.amount.per_class for condition in split.conditions):
+        raise SynthError("--per-class sets each class's count, so weights can't apply; use --density with them")
+    if split.rt60:
+        _check_room(split.rt60, split.room_size, measured="rooms" in keys)
+    return split
+
+
+def _check_room(rt60: Distribution, size: tuple[Distribution, ...], measured: bool) -> None:
+    if measured:
+        raise SynthError("--rooms gives measured rooms and --rt60 simulated ones; use one of the two")
+    x, y, z = (side.high for side in size)
+    if rt60.low <= (shortest := shortest_rt60((x, y, z))):
+        raise SynthError(
+            f"a room of {x:g} × {y:g} × {z:g} m can't have an RT60 of {rt60.low:g} s, whatever its walls absorb; "
+            f"use --rt60 {math.floor(shortest * 100 + 1) / 100:g} or more, or a smaller room_size"
+        )
+    simulator()
+
+
+_AXES = ("polyphony", "snr", "density", "per_class")
+
+
+def _values(grid: dict[str, Any], axis: str) -> list[Any]:
+    return grid[axis] if isinstance(grid.get(axis), list) else [grid.get(axis)]
+
+
+def _conditions(grid: dict[str, Any]) -> list[Condition]:
+    if "density" in grid and "per_class" in grid:
+        raise SynthError("--density and --per-class both set the number of events; use one of the two")
+    polyphonies = [None if value == "any" else _count("polyphony", value) for value in _values(grid, "polyphony")]
+    snrs = [_quantity("snr", value) for value in _values(grid, "snr")]
+    if "per_class" in grid:
+        amounts = [Amount(_count("per_class", value), per_class=True) for value in _values(grid, "per_class")]
+    elif "density" in grid:
+        amounts = [Amount(_density(value)) for value in _values(grid, "density")]
+    else:
+        amounts = [Amount(_density(_spec("density")["default"]), chosen=False)]
+    return [Condition(polyphony, snr, amount) for amount, polyphony, snr in product(amounts, polyphonies, snrs)]
+
+
+def _density(written: Any) -> Distribution:
+    if isinstance(written, str) and written not in DENSITIES:
+        raise SynthError(f"--density: {written!r} is no number or name; {suggestion(written, DENSITIES)}")
+    return constant(float(DENSITIES[written])) if isinstance(written, str) else _quantity("density", written)
+
+
+def _count(key: str, written: Any) -> Distribution:
+    count = _quantity(key, written)
+    if count.kind != "normal" and (odd := [n for n in (count.low, count.high, *count.values) if not n.is_integer()]):
+        raise SynthError(f"{_option(key)}: {odd[0]:g} is not a whole number; use {round(odd[0])}")
+    return count
+
+
+def _treatment(keys: dict[str, Any]) -> Treatment:
+    pitch, stretch = _quantity("pitch", keys["pitch"]), _quantity("stretch", keys["stretch"])
+    return Treatment(_optional("snr", keys), pitch, stretch, _optional("excerpt", keys))
+
+
+def _timed(event: dict[str, Any], inherited: dict[str, Any]) -> Timed:
+    onset = _quantity("onset", event["onset"], _spec("timed")["items"]["properties"]["onset"])
+    return Timed(event["label"], onset, event.get("source", "*"), _treatment(inherited | event))
+
+
+def _layer(keys: dict[str, Any]) -> Layer:
+    specs = schemas.load("recipe")["$defs"]["layer"]["properties"]
+    source, level = (keys.get(key, specs[key]["default"]) for key in ("source", "level"))
+    return Layer(source, _quantity("layers.level", level, specs["level"]))
+
+
+def _optional(key: str, keys: dict[str, Any]) -> Distribution | None:
+    return _quantity(key, keys[key]) if key in keys else None
+
+
+def _quantity(key: str, written: Any, spec: dict[str, Any] | None = None) -> Distribution:
+    spec = spec or _spec(key)
+    if isinstance(written, str):
+        raise SynthError(f"{_option(key)}: {written!r} is neither a number nor a range such as 1..2")
+    distribution = parse(written, _option(key), (spec["minimum"], spec["maximum"]))
+    if distribution.per == "event" and key not in _PER_EVENT:
+        raise SynthError(f"{_option(key)}: a scene has one value of this, so it can't be drawn per event")
+    return distribution
+
+
+def _spec(key: str) -> dict[str, Any]:
+    spec: dict[str, Any] = schemas.load("recipe")["properties"][key]
+    return spec
+
+
+def _option(key: str) -> str:
+    return f"--{key.replace('_', '-')}" if key in schemas.load("recipe")["properties"] else key

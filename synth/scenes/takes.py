@@ -1,0 +1,67 @@
+"""Takes: source events with their effects decided, and so with their final lengths, but not yet placed."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from synth.bank.sources import SourceEvent
+from synth.scenes.distributions import Distribution
+from synth.scenes.settings import Treatment
+
+_DRAWS = ("snr", "pitch", "stretch", "excerpt", "start", "spread")
+
+Luck = Mapping[str, float]
+"""A uniform number for each thing that may be drawn."""
+
+
+def luck_from(rng: random.Random) -> Luck:
+    """All of them are always drawn, so that turning one effect on leaves the others as they were."""
+    return {name: rng.random() for name in _DRAWS}
+
+
+@dataclass(slots=True)
+class Take:
+    event: SourceEvent
+    treatment: Treatment
+    luck: Luck
+    scene_luck: Luck
+    rate: int
+    start: int = 0
+    stop: int = 0
+    stretch: float = 1
+    length: int = 0
+
+    def __post_init__(self) -> None:
+        self.stretch = self.drawn("stretch", self.treatment.stretch)
+        self.use(self.event)
+
+    def drawn(self, name: str, distribution: Distribution) -> float:
+        return distribution.at((self.scene_luck if distribution.per == "scene" else self.luck)[name])
+
+    def use(self, event: SourceEvent) -> None:
+        """Take the sound from `event`, with the same effects."""
+        self.event, self.start, self.stop = event, event.start, event.stop
+        if self.treatment.excerpt:
+            self._cut(round(self.drawn("excerpt", self.treatment.excerpt) * event.rate))
+        self.length = max(round((self.stop - self.start) * self.rate / event.rate * self.stretch), 1)
+
+    def _cut(self, frames: int) -> None:
+        event = self.event
+        if (spare := event.stop - event.start - frames) > 0:
+            start = event.start + int(self.luck["start"] * (spare + 1))
+            self.start = next((stop for first, stop in event.pauses if first <= start < stop), start)
+            stop = min(self.start + frames, event.stop)
+            self.stop = next((first for first, last in event.pauses if first < stop <= last), stop)
+
+
+def shorten(takes: Sequence[Take], pools: Mapping[str, Sequence[SourceEvent]], count: int, rng: random.Random) -> bool:
+    """Give up to `count` takes, longest first, a shorter source of their class. False if none has one."""
+    changed = 0
+    in_use = {take.event for take in takes}
+    for take in sorted(takes, key=lambda take: -take.length):
+        if shorter := [event for event in pools[take.event.label] if event.duration < take.event.duration]:
+            take.use(rng.choice([event for event in shorter if event not in in_use] or shorter))
+            in_use.add(take.event)
+            if (changed := changed + 1) == count:
+                break
+    return changed > 0
