@@ -1,0 +1,44 @@
+"""The check that a model is not scored on what it learnt from."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Set
+from pathlib import Path
+
+from synth.baselines.corpus import Corpus
+from synth.datasets.dataset import is_dataset, open_dataset
+from synth.errors import SynthError, SynthWarning, counted, listing
+from synth.files import sha256_of
+
+
+def check_heard(learnt_from: Set[str], names: Mapping[str, str], where: object, *, allow_heard: bool) -> bool:
+    """Whether training heard any of `names`, whose keys are SHA-256. That is a `SynthError`, or else a warning."""
+    if heard := _among(names, learnt_from):
+        fault = f"{where}: the training data includes {heard}, so a score here says nothing about new sounds"
+        if not allow_heard:
+            raise SynthError(
+                f"{fault}. Hold some out (`synth make --splits` for scenes, `synth split` for recordings), "
+                "or insist with --allow-heard"
+            )
+        warnings.warn(fault, SynthWarning, stacklevel=3)
+    return bool(heard)
+
+
+def warn_if_tuned(tuned_on: Set[str], names: Mapping[str, str], where: object) -> None:
+    if tuned := _among(names, tuned_on):
+        message = f"{where}: the detector was tuned on {tuned}, so expect it to do less well on new ones"
+        warnings.warn(message, SynthWarning, stacklevel=3)
+
+
+def hashes_of_files(files: Mapping[str, Path], folder: Path) -> Iterator[tuple[str, str]]:
+    """As `Corpus.hashes`, for named files below `folder`. Scenes of a dataset around it bring their sources."""
+    yield from ((sha256_of(path), name) for name, path in files.items())
+    folder = folder.resolve()
+    if root := next(filter(is_dataset, folder.parents), None):
+        corpus = Corpus(open_dataset(root))
+        inside = {(folder / name).relative_to(root).as_posix() for name in files}
+        yield from corpus.source_hashes([clip for clip in corpus.clips(None) if clip in inside])
+
+
+def _among(names: Mapping[str, str], known: Set[str]) -> str:
+    found = sorted({name for digest, name in names.items() if digest in known})
+    return f"{counted(len(found), 'recording')} used here ({listing(found, most=3)})" if found else ""

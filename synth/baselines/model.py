@@ -1,0 +1,120 @@
+"""A trained baseline and its file: a NumPy archive of weights with a JSON description, and no pickle."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from synth import schemas
+from synth.baselines.decoding import Decoder
+from synth.baselines.settings import checked
+from synth.baselines.system import Settings, Task, Weights, task_of
+from synth.errors import SynthError
+from synth.files import PathLike, write_whole
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 30
+
+_DESCRIPTION = "model.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, MemoryError, OverflowError)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    system: str
+    labels: tuple[str, ...]
+    settings: Settings = field(repr=False)
+    seed: int
+    weights: Weights = field(repr=False)
+    learnt_from: frozenset[str] = field(repr=False)
+    """The SHA-256 of every source event and recording in the training data."""
+    tuned_on: frozenset[str] = field(default=frozenset(), repr=False)
+    """The same for the scenes on which a detector's decoder was chosen."""
+    decoder: Decoder | None = None
+    tuning_f_measure: float | None = None
+    """What the decoder reached on those scenes. It was chosen for this, so expect less on new ones."""
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.system)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The model without its weights, as its file describes it."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "system": self.system,
+            "task": self.task,
+            "labels": list(self.labels),
+            "settings": dict(self.settings),
+            "seed": self.seed,
+            "decoder": asdict(self.decoder) if self.decoder else None,
+            "tuning_f_measure": self.tuning_f_measure,
+            "learnt_from": sorted(self.learnt_from),
+            "tuned_on": sorted(self.tuned_on),
+        }
+
+    def save(self, path: PathLike) -> None:
+        """Write the model whole or not at all. It may replace another model, but no other file."""
+        check_replaceable(Path(path))
+        buffer = io.BytesIO()
+        np.savez(buffer, **self.weights)  # type: ignore[arg-type]
+        with zipfile.ZipFile(buffer, "a") as archive:
+            # A bare ZipInfo has a fixed date, so equal models are equal files.
+            archive.writestr(zipfile.ZipInfo(_DESCRIPTION), json.dumps(self.to_dict(), indent=1))
+        write_whole(Path(path), buffer.getbuffer())
+
+
+def load_model(path: PathLike) -> Model:
+    """Raises `SynthError` if the file is missing, damaged, no model or from a newer release."""
+    path = Path(path)
+    if not path.is_file():
+        raise SynthError(f"{path}: no such file; `synth baseline train` makes a model")
+    try:
+        description, weights = _read(path)
+    except _DAMAGE as error:
+        raise SynthError(f"{path}: not a model, or one that is cut short or damaged; train or copy it again") from error
+    version = description.get("format_version") if isinstance(description, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise SynthError(f"{path}: model format {version} is newer than this release reads; upgrade scene-synth")
+    schemas.check(description, "model", path)
+    if not all(array.dtype.kind in "if" and np.isfinite(array).all() for array in weights.values()):
+        raise SynthError(f"{path}: the weights are not all finite numbers; train it again")
+    return Model(
+        system=description["system"],
+        labels=tuple(description["labels"]),
+        settings=checked(description["settings"], path),
+        seed=description["seed"],
+        weights=weights,
+        learnt_from=frozenset(description["learnt_from"]),
+        tuned_on=frozenset(description["tuned_on"]),
+        decoder=Decoder(**description["decoder"]) if description["decoder"] else None,
+        tuning_f_measure=description["tuning_f_measure"],
+    )
+
+
+def is_model(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _DESCRIPTION in archive.namelist()
+    except (OSError, *_DAMAGE):
+        return False
+
+
+def check_replaceable(path: Path) -> None:
+    if path.exists() and not (is_model(path) or (path.is_file() and not path.stat().st_size)):
+        raise SynthError(f"{path} exists and is not a model; remove it or choose another --out")
+
+
+def _read(path: Path) -> tuple[Any, Weights]:
+    with zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+            raise SynthError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 20} MB for a model")
+        description = json.loads(archive.read(_DESCRIPTION))
+        # Reading a member whole checks its CRC.
+        arrays = {name: io.BytesIO(archive.read(name)) for name in archive.namelist() if name.endswith(".npy")}
+    return description, {name.removesuffix(".npy"): np.load(data, allow_pickle=False) for name, data in arrays.items()}

@@ -1,0 +1,68 @@
+"""The isolated events that a detector may learn from."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+
+from synth.bank.bank import Bank
+from synth.bank.scanning import raise_or_warn
+from synth.datasets import origin
+from synth.datasets.dataset import Dataset
+from synth.errors import SynthError, SynthWarning, counted, listing
+from synth.events.names import label_key, look_alike
+from synth.progress import Progress
+from synth.scenes.recipe import Paths
+
+
+def training_events(
+    dataset: Dataset, events: Paths | None, backgrounds: Paths | None, rename: Mapping[str, str], progress: Progress
+) -> Bank | None:
+    """The training split's part of the dataset's own bank, or the bank `events` without what other splits use.
+
+    None means that there are only the annotated scenes to learn from.
+    """
+    if rename and not events:
+        raise SynthError("--rename changes the labels of --events, which were not given")
+    if dataset.synthesized and not rename:
+        try:
+            recipe, bank = origin.reopen(dataset, events=events, backgrounds=backgrounds, progress=progress)
+            return origin.split_bank(recipe, bank, "train" if dataset.splits else None)
+        except SynthError as error:
+            if not events:
+                message = f"learning from the scenes alone, which does worse than from their sources: {error}"
+                warnings.warn(message, SynthWarning, stacklevel=3)
+    if not events:
+        return None
+    places = [events] if isinstance(events, str | os.PathLike) else events
+    renamed = {**dataset.manifest.get("recipe", {}).get("rename", {}), **rename}
+    bank = origin.scan_places({"events": [os.fspath(place) for place in places]}, rename=renamed, progress=progress)
+    raise_or_warn(bank, skip_unusable=False)
+    bank = _without_held_out(bank, dataset)
+    _check_labels(bank, dataset)
+    return bank
+
+
+def _without_held_out(bank: Bank, dataset: Dataset) -> Bank:
+    others = [source for split in dataset.splits if split != "train" for source in dataset.sources(split)]
+    hashes = {digest for source in others for digest in (source.digest, source.sha256)}
+    groups = {event.group for event in bank.events if {event.digest, bank.file("event", event.source).sha256} & hashes}
+    kept = tuple(event for event in bank.events if event.group not in groups)
+    if not kept:
+        raise SynthError(f"--events has only sounds that the other splits of {dataset.path} use; give different ones")
+    if groups:
+        message = f"left out {counted(len(bank.events) - len(kept), 'event')} of --events that other splits use"
+        warnings.warn(message, SynthWarning, stacklevel=4)
+    return replace(bank, events=kept)
+
+
+def _check_labels(bank: Bank, dataset: Dataset) -> None:
+    taught, annotated = set(map(label_key, bank.labels)), set(map(label_key, dataset.labels))
+    missing = [label for label in dataset.labels if label_key(label) not in taught]
+    spare = [label for label in bank.labels if label_key(label) not in annotated]
+    for label in missing:
+        if alike := look_alike(label, spare):
+            raise SynthError(f"--events has {alike!r} where {dataset.path} has {label!r}; add --rename {alike}={label}")
+    if missing:
+        message = f"--events has no {listing(missing)}, so the model will never detect that"
+        warnings.warn(message, SynthWarning, stacklevel=4)
