@@ -1,7 +1,7 @@
 """Evaluations as tables for a terminal of 80 columns, and as CSV."""
 
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from synth.cli.common import print_table
@@ -25,9 +25,8 @@ def print_evaluation(
     result: DetectionEvaluation | ClassificationEvaluation | PsdsEvaluation, *, per_class: bool = False
 ) -> None:
     """Everything that `synth evaluate` shows."""
-    split = f" of the {result.conditions.split} split" if result.conditions.split else ""
     missing = f", {len(result.missing_clips):,} of them not in the estimate" if result.missing_clips else ""
-    clips = counted(result.n_clips, "clip") + split + missing
+    clips = scored_clips(result) + missing
     if isinstance(result, DetectionEvaluation):
         _print_detection(result, clips, per_class)
     elif isinstance(result, ClassificationEvaluation):
@@ -41,6 +40,12 @@ def print_evaluation(
             f"{fewest} per class" if fewest == most else each if len(sources) <= 20 else f"{fewest} to {most} per class"
         )
         say(f"These scores hold only for the source events in these scenes: {summary}.")
+
+
+def scored_clips(result: DetectionEvaluation | ClassificationEvaluation | PsdsEvaluation) -> str:
+    """`90 clips of the test split`."""
+    split = result.conditions.split
+    return counted(result.n_clips, "clip") + (f" of the {split} split" if split else "")
 
 
 def print_csv(rows: Sequence[Mapping[str, Any]]) -> None:
@@ -58,7 +63,7 @@ def say(text: str) -> None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
-    """A table after a blank line. Its first `left` columns are shortened in the middle until it fits."""
+    """A table after a blank line. Its first `left` columns are text, and are cut in the middle until it fits."""
     lines = [[str(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     while sum(widths) + 2 * (len(widths) - 1) > WIDTH and (widest := max(widths[:left])) > 8:
@@ -76,9 +81,9 @@ def number(value: float | None, decimals: int = 2) -> str:
     return "-" if value is None else f"{value:.{decimals}f}"
 
 
-def span(interval: Interval | None) -> str:
-    """`81.5–85.1`, or `-2.0 to 3.1`, in percent."""
-    return "-" if interval is None else (" to " if interval[0] < 0 else "–").join(map(percent, interval))
+def span(interval: Interval | None, written: Callable[[float], str] = percent) -> str:
+    """`81.5–85.1`, or `-2.0 to 3.1`."""
+    return "-" if interval is None else (" to " if interval[0] < 0 else "–").join(map(written, interval))
 
 
 def resampled(resampling: Resampling) -> str:

@@ -64,7 +64,7 @@ def overlap_levels(
     false_alarms = ratio(table[1] - table[2], frames)
     event_clip, event_rank = aligned.cell_clip[aligned.reference.group], np.searchsorted(levels, event_level)
     recalls = {
-        metric: _recalls(event_clip, event_rank, len(levels), counted.pairs[0], sample)
+        metric: event_recalls(event_clip, event_rank, len(levels), counted.pairs[0], sample)
         for metric, counted in counts.items()
         if counted.pairs
     }
@@ -109,7 +109,8 @@ def _frame_draws(
     return table, frames
 
 
-def _recalls(clip: Ints, rank: Ints, n_levels: int, hits: Ints, sample: Bootstrap) -> list[EventRecall]:
+def event_recalls(clip: Ints, rank: Ints, n_levels: int, hits: Ints, sample: Bootstrap) -> list[EventRecall]:
+    """The recall at each level, given each reference event's clip and level, and the indices of the hits."""
     found = np.zeros(len(clip), bool)
     found[hits] = True
     n_ref, n_correct = sample.sums(clip, [np.ones(len(clip)), found], rank, n_levels)

@@ -48,6 +48,16 @@ def mcnemar(only_first: int, only_second: int, form: McNemar = "exact") -> float
     return min(1.0, 2 * float(bdtr(min(only_first, only_second), n, 0.5)))
 
 
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """The p-values adjusted for their number by Holm's method."""
+    known = sorted((value, index) for index, value in enumerate(p_values) if value is not None)
+    adjusted: list[float | None] = [None] * len(p_values)
+    floor = 0.0
+    for position, (value, index) in enumerate(known):
+        adjusted[index] = floor = max(floor, min(1.0, (len(known) - position) * value))
+    return adjusted
+
+
 def pearson(first: Sequence[float], second: Sequence[float]) -> float | None:
     """Pearson's r; None for fewer than three points, or if either side is constant."""
     if len(first) < 3 or len(set(first)) == 1 or len(set(second)) == 1:

@@ -1,0 +1,98 @@
+"""A comparison of systems as tables for a terminal of 80 columns."""
+
+from synth.cli.scores import criteria_of, number, percent, resampled, say, scored_clips, span, table
+from synth.errors import counted, listing
+from synth.metrics.bootstrap import Interval
+from synth.metrics.classification import Accuracy, ClassificationEvaluation
+from synth.metrics.detection import DetectionEvaluation
+from synth.metrics.ranking import Comparison, Measure, Scored
+
+_VALUES_ACROSS = 6
+_RATES = {"f_measure": "F %", "aeer": "AEER", "error_rate": "error rate"}
+_TESTS = {
+    "paired_bootstrap": "the paired bootstrap",
+    "mcnemar_exact": "McNemar's exact test",
+    "mcnemar_chi2": "McNemar's chi-square test",
+}
+
+
+def print_comparison(result: Comparison) -> None:
+    """Everything that `synth compare` shows."""
+    measure, vote = result.measure, result.fusion
+    title = f"{measure.block or ''} {_RATES.get(measure.rate, f'{measure.rate} %')}".strip()
+    say(f"{counted(len(result.systems), 'system')} on {scored_clips(vote)}.")
+    if isinstance(vote, DetectionEvaluation):
+        say(criteria_of(vote))
+    rows = [[rank.rank, rank.name, *_cells(rank.score, rank.interval, measure)] for rank in result.ranking]
+    if len(result.fused) > 1:
+        rows.append(["", "majority vote", *_cells(*measure.of(vote)[:2], measure)])
+        if isinstance(result.oracle, Accuracy):
+            rows.append(["", "oracle", *_cells(result.oracle.accuracy, result.oracle.interval, measure)])
+    table(["", "system", title, "95% interval"], rows, left=2)
+    for column in vote.by:
+        _print_by(result, column, title)
+    if result.pairs:
+        _print_pairs(result)
+    print()
+    say(" ".join(_notes(result)))
+
+
+def _cells(score: float | None, interval: Interval | None, measure: Measure) -> list[str]:
+    if measure.lower_is_better:
+        return [number(score), span(interval, number)]
+    return [percent(score), span(interval)]
+
+
+def _print_by(result: Comparison, column: str, title: str) -> None:
+    values = list(result.fusion.by[column])
+    for first in range(0, len(values), _VALUES_ACROSS):
+        shown = values[first : first + _VALUES_ACROSS]
+        rows = (
+            [rank.name, *(_score_at(result.systems[rank.name], column, value, result.measure) for value in shown)]
+            for rank in result.ranking
+        )
+        table([f"{title} by {column}", *shown], rows)
+
+
+def _score_at(system: Scored, column: str, value: str, measure: Measure) -> str:
+    if isinstance(system, ClassificationEvaluation):
+        return percent(system.by[column][value].accuracy)
+    return _cells(getattr(system.by[column][value].scores[measure.block or ""], measure.rate), None, measure)[0]
+
+
+def _print_pairs(result: Comparison) -> None:
+    counts = ["only A", "only B"] if result.task == "classification" else []
+    rows = [
+        [
+            pair.a,
+            pair.b,
+            *_cells(pair.bootstrap.difference, pair.bootstrap.interval, result.measure),
+            *(pair.only_a_correct, pair.only_b_correct)[: len(counts)],
+            *map(_probability, (pair.p_value, pair.p_holm)),
+        ]
+        for pair in result.pairs
+    ]
+    table(["A", "B", "A − B", "95% interval", *counts, "p", "Holm"], rows, left=2)
+
+
+def _probability(value: float | None) -> str:
+    return "<0.001" if value is not None and value < 0.001 else number(value, 3)
+
+
+def _notes(result: Comparison) -> list[str]:
+    resampling, notes = result.fusion.resampling, []
+    if result.pairs:
+        notes.append(f"p is that of {_TESTS[result.pairs[0].test]}; Holm adjusts it for the number of pairs.")
+        if result.task == "classification" and resampling.unit == "group":
+            notes.append("That test takes clips as independent, which these are not: go by the interval of A − B.")
+    if result.task == "detection" or resampling.unit == "group":
+        notes.append(resampled(resampling))
+    if len(result.fused) < len(result.systems):
+        notes.append(f"Vote and oracle take {listing(result.fused)}.")
+    if result.oracle and not isinstance(result.oracle, Accuracy) and len(result.fused) > 1:
+        notes.append(f"Oracle: {percent(result.oracle.recall)}% of the events are found by at least one system.")
+    if result.development is not None:
+        r = result.pearson_r
+        found = "needs three systems with different scores" if r is None else f"is {r:.3f}"
+        notes.append(f"Pearson's r between development and evaluation scores {found}.")
+    return notes
