@@ -27,7 +27,7 @@ def load(name: str) -> dict[str, Any]:
     return schema
 
 
-def violations(document: object, name: str) -> list[str]:
+def violations(document: Any, name: str) -> list[str]:
     """Each way in which `document` breaks the schema `name`, in words."""
     from jsonschema.exceptions import best_match
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from measuring import small_bank
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -36,3 +37,9 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sounds(tmp_path_factory):
+    """The options that build from a small bank of six classes. Tests must not change its files."""
+    return small_bank(tmp_path_factory.mktemp("bank"))

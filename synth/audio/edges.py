@@ -40,10 +40,9 @@ def loop_seam(head: Samples, tail: Samples, rate: int) -> Samples:
     rising = _ramp(len(head))
     falling = rising[::-1]
     power = rising**2 + falling**2 + 2 * correlation * rising * falling
-    seam: Samples = (head * rising + tail * falling) / np.sqrt(power)
-    return seam
+    return np.asarray((head * rising + tail * falling) / np.sqrt(power), np.float32)
 
 
 def _ramp(length: int) -> Samples:
     """A raised cosine that leaves out 0 and 1."""
-    return np.square(np.sin(np.arange(1, length + 1, dtype=np.float32) * np.float32(np.pi / 2 / (length + 1))))
+    return np.asarray(np.sin(np.arange(1, length + 1) * (np.pi / 2 / (length + 1))) ** 2, np.float32)

@@ -26,4 +26,5 @@ def transformed(samples: Samples, rate: int, *, pitch: float, stretch: float, le
     margin = round(_MARGIN_SECONDS * rate)
     # The stretcher takes quiet input for silence, and the level is set afterwards anyway.
     padded = np.pad(samples / np.abs(samples).max(), margin)
-    return faded(with_length(stretcher.process(padded[np.newaxis])[0, round(margin * stretch) :], length), rate)
+    (processed,) = np.asarray(stretcher.process(padded[np.newaxis]), np.float32)
+    return faded(with_length(processed[round(margin * stretch) :], length), rate)

@@ -59,7 +59,8 @@ class Bank:
     def outline(self) -> str:
         """A hash of all that plans depend on: the spans, labels and groups of the sources, but not their place."""
         events = [(event.label, event.source, event.start, event.stop, event.group) for event in self.events]
-        others = [(part.source, part.start, part.stop) for part in (*self.ambiences, *self.responses)]
+        parts: list[Ambience | Response] = [*self.ambiences, *self.responses]
+        others = [(part.source, part.start, part.stop) for part in parts]
         return hashlib.sha256(json.dumps([events, others]).encode()).hexdigest()
 
     def part(self, events: Iterable[SourceEvent], ambiences: Iterable[Ambience], rooms: Iterable[Response]) -> Self:

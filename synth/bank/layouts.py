@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +26,6 @@ class Collection:
     path: Path
     author: str = ""
     licence: str = ""
-    rename: Mapping[str, str] = field(default_factory=dict)
 
 
 class Mark(NamedTuple):
@@ -57,7 +56,7 @@ def list_entries(collections: Sequence[Collection], role: Role, rename: Mapping[
         for entry in _entries(collection, role):
             if (identity := (entry.path.absolute(), entry.marks)) not in seen:
                 seen.add(identity)
-                labels = names.renamed(names.renamed((mark.label for mark in entry.marks), collection.rename), rename)
+                labels = names.renamed((mark.label for mark in entry.marks), rename)
                 source = f"{number}:{entry.source}" if entry.source in entries else entry.source
                 entries[source] = replace(
                     entry,

@@ -14,6 +14,7 @@ HOP_SECONDS = 0.0025
 LONG_PAUSE_SECONDS = 1.0
 SHORTEST_AMBIENCE_SECONDS = 0.1
 _RANGE_DB = 45  # below the loudest moment
+_STRAY = 10 ** (-25 / 10)  # a part this much weaker than its clip is a stray noise, not an event of the class
 _SILENT = 1e-9  # a mean square of -90 dB re full scale: dither, at most
 _SHORT_PAUSE_SECONDS = 0.05
 _WINDOW = 20  # hops over which a noise floor is steady
@@ -55,6 +56,7 @@ def sounding(envelope: Envelope, within: Span | None = None) -> list[tuple[Span,
             events[-1] = start, last, pauses
         else:
             events.append((first, last, []))
+    events = [event for event in events if envelope.power[event[0] : event[1]].max() > power.max() * _STRAY]
     spans = (envelope.span(first, last) for first, last, _ in events)
     return [((max(a, low), min(b, high)), tuple(event[2])) for (a, b), event in zip(spans, events, strict=True)]
 
@@ -77,8 +79,8 @@ def steady(envelope: Envelope) -> list[tuple[Span, float]]:
 def _noise_ceiling(power: Samples, envelope: Envelope) -> float:
     """A level just above the recording's own steady noise, or 0 where it shows none.
 
-    A quiet, level stretch is taken for noise only at an end of the clip or where it is a long pause: elsewhere it
-    is more likely part of the sound, such as a drawer sliding before it shuts.
+    A quiet, level stretch is taken for noise if it outlasts the sound, comes back, or is very faint. One that only
+    leads up to the sound is more likely part of it, as a drawer slides before it shuts.
     """
     windows = _windows(power)
     levels = windows.mean(axis=1)
@@ -87,12 +89,12 @@ def _noise_ceiling(power: Samples, envelope: Envelope) -> float:
     if len(audible) <= shortest:
         return 0
     floor = np.sort(levels[audible])[len(audible) // 10]
-    ceiling = 0.0
-    for first, last in _runs((levels < floor * 4) & (levels > floor / 4), bridging=1).tolist():
-        at_an_end = first <= audible[0] + 1 or last >= audible[-1]
-        if last - first >= (shortest if at_an_end else envelope.hops(LONG_PAUSE_SECONDS) / _WINDOW):
-            ceiling = max(ceiling, 2 * float(windows[first + 1 : last - 1].max()))
-    return ceiling if ceiling < power.max() / 30 else 0
+    runs = _runs((levels < floor * 4) & (levels > floor / 4), bridging=1).tolist()
+    if not (long := [(first, last) for first, last in runs if last - first >= shortest]):
+        return 0
+    ceiling = 2 * max(float(windows[first + 1 : last - 1].max()) for first, last in long)
+    recurs = long[-1][1] >= audible[-1] or sum(last - first >= shortest / 2 for first, last in runs) > 1
+    return ceiling if ceiling < power.max() / (100 if recurs else 1000) else 0
 
 
 def _windows(power: Samples) -> Samples:

@@ -78,7 +78,7 @@ class Dataset:
         path = self.path / "clips.tsv"
         try:
             clips = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False)
-            for column in clips.columns.intersection(NUMERIC_COLUMNS):
+            for column in clips.columns.intersection(list(NUMERIC_COLUMNS)):
                 clips[column] = pd.to_numeric(clips[column])
             outside = [name for name in clips["filename"].tolist() if not is_inside(name)]
         except (ValueError, KeyError) as error:

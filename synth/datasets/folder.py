@@ -4,6 +4,7 @@ While a dataset is being built, its folder has the file `UNFINISHED`, which hold
 The manifest, written last, holds the same fingerprint.
 """
 
+import errno
 import hashlib
 import json
 import os
@@ -61,6 +62,10 @@ def claim(folder: Path, fingerprint: str, *, overwrite: bool) -> Iterator[Litera
         _sweep(folder)
         try:
             yield "resumed" if resumed else "new"
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+            raise SynthError(f"the disk of {folder} is full; make room and run the command again") from error
         finally:
             _sweep(folder)
         marker.unlink()

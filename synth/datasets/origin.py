@@ -112,4 +112,9 @@ def split_bank(recipe: Recipe, bank: Bank, split: str | None) -> Bank:
 def _collection(place: str, key: str, progress: Progress) -> Collection:
     if place == BUILTIN and key != "rooms":
         return Collection(library.folder(progress) / key, "scene-synth (procedural)", "MIT")
+    if key == "events" and not Path(place).exists():
+        from synth.datasets.corpora import isolated_events
+
+        if corpus := isolated_events(place, progress):
+            return Collection(corpus.folder, corpus.credit, corpus.licence)
     return Collection(Path(place))

@@ -6,6 +6,7 @@ Python and TOML files all come through `Recipe.of`.
 
 import math
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ Paths: TypeAlias = PathLike | Sequence[PathLike]
 PATH_OPTIONS = ("events", "backgrounds", "rooms")
 MAX_RECIPE_BYTES = 1 << 20
 
+_ENDLESS_KEY = re.compile(r"(?:\.[^.,=\n]++){200}")  # the parser takes quadratic time over a dotted key's parts
 _RIVALS = {"density": "per_class", "per_class": "density", "rooms": "rt60", "rt60": "rooms"}
 _RANGES = ("duration", "overlap", "snr_spread", "class_gap", "pitch", "stretch", "excerpt", "level", "noise", "rt60")
 
@@ -112,8 +114,7 @@ def read_recipe(name: PathLike) -> dict[str, Any]:
     if path.stat().st_size > MAX_RECIPE_BYTES:
         raise SynthError(f"{path}: larger than a recipe may be ({MAX_RECIPE_BYTES >> 20} MB)")
     text = read_text(path)
-    # The parser takes quadratic time over the parts of a dotted key.
-    if any(line.partition("=")[0].partition("#")[0].count(".") > 1000 for line in text.split("\n") if "=" in line):
+    if _ENDLESS_KEY.search(text):
         raise SynthError(f"{path}: values are nested more than {schemas.MAX_NESTING} deep")
     try:
         written = tomllib.loads(text)

@@ -1,0 +1,37 @@
+import json
+import subprocess
+import sys
+
+from measuring import flags, rows
+
+
+def test_the_main_job_needs_no_input_and_says_what_it_made(cli, tmp_path):
+    shown = cli("make", "--polyphony", "3", "--snr", "6", cwd=tmp_path).stdout
+    assert "10 scenes" in shown and "procedural" in shown and "--events" in shown
+    assert max(map(len, shown.splitlines())) <= 80
+    (folder,) = (tmp_path / "out").iterdir()
+    assert folder.name in shown
+    assert [(row["polyphony"], row["snr"], row["density"]) for row in rows(folder / "clips.tsv")] == [
+        ("3", "6", "20")
+    ] * 10
+
+
+def test_lists_ranges_and_json(cli, sounds, tmp_path):
+    options = flags(
+        **sounds, snr="-6,0", pitch="-3..3", density="low,high", duration=6, scenes=1, weights="bell=2", out=tmp_path
+    )
+    summary = json.loads(cli("make", *options, "--no-paired", "--rename", "door=gate", "--json").stdout)
+    assert (summary["scenes"], summary["events"], summary["event_snr"]) == (4, 10, [-6, 0])
+    assert "gate" in (tmp_path / "events.tsv").read_text()
+
+
+def test_mistakes_have_their_exit_status(cli, tmp_path):
+    assert "snr is nan" in cli("make", "--snr", "nan", status=1, cwd=tmp_path).stderr
+    assert "did you mean 'dcase2013-os'" in cli("make", "dcase2013", status=1, cwd=tmp_path).stderr
+    assert "--polyphony" in cli("make", "--polyfony", "3", status=2, cwd=tmp_path).stderr
+    assert not any(tmp_path.iterdir())
+
+
+def test_help_imports_no_numerical_library():
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "synth", "--help"], capture_output=True, text=True)
+    assert "evaluate" in done.stdout and "typer" in done.stderr and "numpy" not in done.stderr
