@@ -8,12 +8,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from synth.errors import SynthError, listing
-from synth.events.table import EventTable, ScoreTable
+from synth.events.table import SECOND, EventTable, ScoreTable
 from synth.metrics.alignment import Classes, estimate_clips, missing_clips, unknown_labels, used_labels
 from synth.metrics.conditions import Conditions
 from synth.metrics.roc import Psds, Roc, Scenario
 from synth.metrics.thresholds import Detections, from_operating_points, from_score_tables
 from synth.metrics.timeline import Ints, Mask, Spans, merged
+
+_ROUNDING = 1000
+"""Microseconds by which a table written with three decimals can be off."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +129,7 @@ class PsdsScorer:
                     columns = [table.labels.index(label) for label in labels]
                     table = ScoreTable(labels, table.onset, table.offset, table.scores[:, columns])
                 given.append(clip)
-                yield clip, table
+                yield clip, _in_order_of_time(table, where)
 
         overall, by = self._areas(from_score_tables(in_one_order(), self.classes.numbers(labels)))
         return self._evaluation(overall, by, None, np.array(given), unknown, Tidied())
@@ -172,6 +175,20 @@ class PsdsScorer:
             estimate=estimate,
             conditions=self.conditions,
         )
+
+
+def _in_order_of_time(table: ScoreTable, where: str) -> ScoreTable:
+    """Raises `SynthError` unless each frame starts where the last one ends, give or take rounding."""
+    if np.array_equal(table.onset[1:], table.offset[:-1]):
+        return table
+    order = np.lexsort((table.offset, table.onset))
+    onset, offset = table.onset[order], table.offset[order]
+    for row in np.flatnonzero(abs(onset[1:] - offset[:-1]) > _ROUNDING)[:1]:
+        raise SynthError(
+            f"{where}: a frame starts at {onset[row + 1] / SECOND:g} s, but the one before ends at "
+            f"{offset[row] / SECOND:g} s; frames must follow each other without gap or overlap"
+        )
+    return ScoreTable(table.labels, onset, np.append(onset[1:], offset[-1]), table.scores[order])
 
 
 def _tidy(spans: Spans) -> tuple[Spans, Tidied]:
