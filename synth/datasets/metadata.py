@@ -113,11 +113,23 @@ def labelled_by(sheet: Sheet, column: str) -> Sheet:
     return replace(sheet, header=(*header, "label"), columns=(*cells, chosen))
 
 
+def holds_events(source: Path) -> bool:
+    """Whether a file is for detection. A list that gives every clip once, all with `0 30` or the like, is not."""
+    if task_of(source) == "classification":
+        return False
+    if source.suffix.lower() in (".jams", ".json"):
+        return True
+    sheet = next(sheets.blocks(source))
+    spans = set(zip(sheet.cells(1), sheet.cells(2), strict=True))
+    listed = not sheet.header and layouts.audio_column(sheet) == 0 and len(set(sheet.cells(0))) == len(sheet) > 1
+    return not (listed and len(spans) == 1 and re.fullmatch(r"0([.,]0*)?", spans.pop()[0]))
+
+
 def with_header(sheet: Sheet, path: Path) -> Sheet:
     """`sheet` with names for its filenames and groups, which TUT's lists give by position alone."""
     if sheet.header or not len(sheet):
         return sheet
-    if task_of(path) == "detection":
+    if holds_events(path):
         return replace(sheet, header=("filename",), columns=(sheet.cells(layouts.audio_column(sheet)),))
     rows = list(cliplists.rows_of_sheet(sheet))
     cells = {"filename": [row.clip for row in rows], "label": [row.label for row in rows]}

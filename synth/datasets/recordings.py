@@ -15,7 +15,7 @@ from synth.datasets.metadata import AudioNames, Facts
 from synth.errors import SynthError, SynthWarning, counted, listing
 from synth.events import cliplists, names, sheets
 from synth.events.findings import summary
-from synth.events.reading import read_events, read_labels, task_of
+from synth.events.reading import read_events, read_labels
 from synth.events.sheets import Sheet
 from synth.events.sources import annotation_files
 from synth.events.writing import Event, by_clip
@@ -70,7 +70,7 @@ def collect(folder: Path, labelling: Labelling) -> Collection:
         labelled, labelled_by = _labelled_by_path(folder, audio.clips, labelling)
         detection, missing = False, list[str]()
     else:
-        detection = labelling.format is not None or any(task_of(source) == "detection" for source in sources[:20])
+        detection = labelling.format is not None or _are_events(sources)
         listed = _annotated(sources, folder, labelling) if detection else _listed(sources[0], table, labelling)
         labelled_by = "annotation files" if table is None and detection else sources[0].name
         labelled, missing = _with_audio(listed, audio, labelled_by)
@@ -96,6 +96,11 @@ def _table(sources: Sequence[Path]) -> Sheet | None:
         return None
     sheet = metadata.with_header(sheets.read_sheet(sources[0]), sources[0])
     return sheet if any(metadata.filenames(sheet)) else None
+
+
+def _are_events(sources: Sequence[Path]) -> bool:
+    lists = [sources[0] / name for name in cliplists.list_files(sources[0])] if sources[0].is_dir() else sources
+    return any(map(metadata.holds_events, lists[:20]))
 
 
 def _listed(source: Path, table: Sheet | None, labelling: Labelling) -> list[Recording]:

@@ -37,7 +37,6 @@ MODELS: dict[str, Callable[[Generator], Wave]] = {
 }
 
 
-@threadpool_limits.wrap(1)  # the matrices are small, and threads that wait for each other slow them many times over
 def write_sounds(folder: Path, progress: Progress) -> None:
     """Fill the new `folder`. Sounds are computed in float64, so that processors agree once they are rounded."""
     total = len(MODELS) + len(ambience.OFFICES)
@@ -50,6 +49,7 @@ def write_sounds(folder: Path, progress: Progress) -> None:
         _write(folder / "backgrounds" / f"{name}.wav", ambience.room_tone(_generator(name, 0), office))
 
 
+@threadpool_limits.wrap(1)  # the matrices are small, and threads that wait for each other slow them many times over
 def take(label: str, number: int) -> Wave:
     """One event, heard in a room of its own, cut where it has died away and scaled to a peak of 0.7."""
     rng = _generator(label, number)

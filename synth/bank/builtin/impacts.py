@@ -37,18 +37,17 @@ def keys(rng: Generator) -> Wave:
     """A bunch of keys lands on a desk: small brass bars that ring high and clash as they settle."""
     desk = Body(rng, {70: -8, 300: -2, 1000: 0, 4000: -6, 12000: -14, 20000: -24}, modes=130, decay=0.11)
     bunch = [
-        Body(rng, {around(rng, 3500, 1.5): -8, 8000: 0, 20000: -3}, modes=9, decay=around(rng, 0.5, 1.6), diffuse=0.02)
+        Body(rng, {around(rng, 3500, 1.5): -8, 8000: 0, 20000: -3}, modes=9, decay=around(rng, 0.35, 1.6), diffuse=0.02)
         for _ in range(rng.integers(3, 8))
     ]
-    landing, settling, wood = rng.uniform(0.02, 0.09), around(rng, 0.075, 1.5), rng.uniform(-6, 5)
+    landing, settling, wood = rng.uniform(0.02, 0.09), around(rng, 0.1, 1.5), rng.uniform(-8, 3)
     parts = [(landing, desk.struck(rng, wood))]
     for time in landing * rng.random(3):
-        parts.append((time, bunch[rng.integers(len(bunch))].struck(rng, -20)))
-    for delay in np.minimum(rng.exponential(settling, rng.integers(14, 28)), 0.4):
-        level = rng.normal(-6, 4) - 5 * delay / settling
+        parts.append((time, bunch[rng.integers(len(bunch))].struck(rng, -14)))
+    for delay in rng.exponential(settling, rng.integers(20, 40)) % 0.3:
+        level = rng.normal(-6, 4) - 4 * delay / settling
         parts.append((landing + delay, bunch[rng.integers(len(bunch))].struck(rng, level)))
-        if rng.random() < 0.5:
-            parts.append((landing + delay, desk.struck(rng, level + wood - 2)))
+        parts.append((landing + delay, desk.struck(rng, level + wood - 2)))
     return mix(parts)
 
 

@@ -65,9 +65,9 @@ def _gongs(rng: Generator, seconds: float) -> Wave:
     partials = np.array([1, 2.35, 2.7, 4.1, 4.9, 6.2, 7.4, 8.6])
     parts = []
     for start, pitch in ((0, lowest), (swing / 2, lowest * rng.uniform(1.12, 1.3))):
-        strengths = rng.lognormal(0, 0.7, len(partials)) / partials**0.4
+        strengths = rng.lognormal(0, 0.9, len(partials)) / partials ** rng.uniform(0, 0.6)
         gong = Modes(pitch * partials * rng.normal(1, 0.025, len(partials)), 0.9 / partials**0.35).ring(strengths)
-        blow = mix([(0.0, gong), (0.0, frame.struck(rng, rng.uniform(-6, 3)))])
+        blow = mix([(0.0, gong), (0.0, frame.struck(rng, rng.uniform(-8, 8)))])
         times = np.arange(start, seconds, swing)
         clapper = np.zeros(samples(seconds + swing))
         clapper[(times * RATE + rng.uniform(0, 40, len(times))).astype(int)] = rng.uniform(0.7, 1, len(times))

@@ -35,7 +35,8 @@ class Speaker:
     @classmethod
     def draw(cls, rng: Generator) -> "Speaker":
         pitch, scale = (205, 1.16) if rng.random() < 0.5 else (115, 1.0)
-        timbre = varied(rng, _TIMBRE, shift=1.15, ripple=2)
+        tilt = rng.uniform(-3.5, 1.5)  # decibels an octave: a lax voice, or a pressed one
+        timbre = varied(rng, {f: level + tilt * np.log2(f / 300) for f, level in _TIMBRE.items()}, shift=1.15, ripple=4)
         return cls(around(rng, pitch, 1.22), around(rng, scale, 1.07), timbre)
 
 
@@ -69,11 +70,12 @@ def utter(rng: Generator, speaker: Speaker, gestures: Sequence[Gesture]) -> Wave
     flow = _glottal_flow(cycles % 1)
     shimmer = np.exp((0.04 + 0.5 * rough) * drift(rng, length, 120))
     pulses = unit(np.diff(flow, prepend=0)) * shimmer * track([gesture.voice for gesture in gestures])
-    turbulence = noise(rng, length / RATE, {100: -10, 500: 0, 2000: -3, 8000: -12, 20000: -18})
+    turbulence = noise(rng, length / RATE, {100: -4, 500: 0, 2000: -3, 8000: -12, 20000: -18})
     breath = turbulence * (0.7 + 0.6 * flow) * track([gesture.breath for gesture in gestures])
     formants = [track([gesture.formants[k] for gesture in gestures], _HOP) * speaker.scale for k in range(3)]
+    flutter = np.exp(0.7 * rough * drift(rng, length, 70))  # of mucus and loose tissue
     openness = track([gesture.breath / (gesture.breath + gesture.voice + 0.01) for gesture in gestures], _HOP)
-    return _through_tract(pulses + breath, speaker, formants, openness)
+    return _through_tract((pulses + breath) * flutter, speaker, formants, openness)
 
 
 def _glottal_flow(phase: Wave) -> Wave:
@@ -90,7 +92,7 @@ def _through_tract(source: Wave, speaker: Speaker, formants: Sequence[Wave], ope
     fixed = gains(speaker.timbre, _FREQUENCIES) / _antiresonances(upper, 40 + 0.045 * upper).prod(axis=0)
     moving = np.ones((count, len(_FREQUENCIES)), np.complex128)
     for centres in formants:
-        moving *= _antiresonances(centres, (55 + 0.03 * centres) * (1 + 1.2 * openness))
+        moving *= _antiresonances(centres, (55 + 0.03 * centres) * (1 + 0.6 * openness))
     spectra = fft.rfft(frames * np.hanning(2 * _HOP + 1)[:-1], _SIZE) * fixed / moving
     quarters = fft.irfft(spectra, _SIZE).reshape(count, -1, _HOP)
     sound = np.zeros((count + _SIZE // _HOP, _HOP))

@@ -35,10 +35,10 @@ def speech(rng: Generator) -> Wave:
         manner = rng.choice(["stop", "fricative", "sonorant"], p=[0.35, 0.27, 0.38])
         if manner == "stop":
             closure = replace(closure, voice=rng.choice([0, 0.15]))
-            hisses.append((start + hold - 0.01, 0.12 * noise(rng, 0.025, hiss) * gate(0.025, 0.001, 0.022)))
+            hisses.append((start + hold - 0.01, 0.2 * noise(rng, 0.025, hiss) * gate(0.025, 0.001, 0.022)))
         elif manner == "fricative":
             hold += 0.035
-            hisses.append((start, around(rng, 0.1, 2) * noise(rng, hold, hiss) * gate(hold, 0.025, 0.02)))
+            hisses.append((start, around(rng, 0.16, 2) * noise(rng, hold, hiss) * gate(hold, 0.025, 0.02)))
         else:
             closure = replace(closure, voice=0.55)
         vowel = Gesture(0.03, _VOWELS[rng.integers(len(_VOWELS))], 0.7 * stress**0.5, 0.03, pitch * stress**0.15)
@@ -51,7 +51,7 @@ def speech(rng: Generator) -> Wave:
 def laughter(rng: Generator) -> Wave:
     """One breath let out in calls, about five a second, that start high and sink in pitch and strength."""
     vowel, period = _OPEN_VOWELS[rng.integers(len(_OPEN_VOWELS))], rng.uniform(0.16, 0.24)
-    high, breath, count = rng.uniform(1.4, 2.2), around(rng, 0.25, 1.8), int(rng.integers(5, 11))
+    high, breath, count = rng.uniform(1.4, 2.2), around(rng, 0.2, 2.5), int(rng.integers(5, 11))
     gestures = [Gesture(0, vowel, pitch=high), Gesture(0.03, vowel, breath=breath, pitch=high)]
     for index in range(count):
         spent = index / count
@@ -71,18 +71,18 @@ def laughter(rng: Generator) -> Wave:
 
 
 def cough(rng: Generator) -> Wave:
-    """Two to four times the glottis bursts open, air rushes out, and the folds close on a short voiced grunt."""
+    """Two to five times the glottis bursts open, air rushes out, and the folds close on a short voiced grunt."""
     vowel, pitch = _nudged(rng, (560, 1450, 2450), 0.15), rng.uniform(1.3, 2)
-    gestures = [Gesture(0, vowel)]
-    for index in range(rng.integers(2, 5)):
-        strength, mouth = 0.68**index * around(rng, 1, 1.25), _nudged(rng, vowel)
+    gestures, rush = [Gesture(0, vowel)], around(rng, 0.6, 2.5)
+    for index in range(rng.integers(2, 6)):
+        strength, mouth = 0.72**index * around(rng, 1, 1.25), _nudged(rng, vowel)
         grunt = strength * rng.choice([0.05, 0.4, 0.8])
         gestures += [
             Gesture(0.006, mouth, 0.7 * strength, strength, 1.2 * pitch, rough=1),
-            Gesture(rng.uniform(0.025, 0.05), mouth, 0.25 * strength, 0.7 * strength, 1.2 * pitch, rough=1),
-            Gesture(0.03, vowel, 0, 0.25 * strength, pitch),
-            Gesture(rng.uniform(0.03, 0.09), _nudged(rng, vowel), 0, 0.12 * strength, pitch),
-            Gesture(0.015, _nudged(rng, (430, 1300, 2400)), grunt, 0.08 * strength, pitch, rough=0.3),
+            Gesture(rng.uniform(0.015, 0.045), mouth, 0.25 * strength, 0.7 * strength, 1.2 * pitch, rough=1),
+            Gesture(0.03, vowel, 0, 0.25 * rush * strength, pitch),
+            Gesture(rng.uniform(0.03, 0.09), _nudged(rng, vowel), 0, 0.12 * rush * strength, pitch),
+            Gesture(0.015, _nudged(rng, (430, 1300, 2400)), grunt, 0.08 * rush * strength, pitch, rough=0.3),
             Gesture(rng.uniform(0.03, 0.06), _HUM, 0, 0.005, 0.7 * pitch, rough=0.5),
             Gesture(rng.uniform(0.07, 0.2), vowel),
         ]
@@ -92,20 +92,21 @@ def cough(rng: Generator) -> Wave:
 def clearthroat(rng: Generator) -> Wave:
     """One or two short rasps behind nearly closed lips, then a longer one that settles into a falling hum."""
     throat, pitch = _nudged(rng, (470, 1250, 2400), 0.15), rng.uniform(1.05, 1.7)
-    rasp = Gesture(0.012, throat, 1, around(rng, 0.4, 2.5), pitch, rough=rng.uniform(0.4, 1))
+    rasp = Gesture(0.012, throat, 1, around(rng, 0.5, 3), pitch, rough=rng.uniform(0.4, 1))
     gestures = [Gesture(0, throat)]
-    for _ in range(rng.choice([1, 1, 2])):
+    for _ in range(rng.choice([1, 1, 1, 2, 3])):
         gestures += [
             replace(rasp, formants=_nudged(rng, throat)),
-            replace(rasp, seconds=rng.uniform(0.06, 0.14), voice=0.8, pitch=1.1 * pitch, rough=rasp.rough / 3),
+            replace(rasp, seconds=rng.uniform(0.04, 0.13), voice=0.8, pitch=1.1 * pitch, rough=rasp.rough / 3),
             Gesture(0.02, _HUM, 0, 0.02, pitch),
-            Gesture(rng.uniform(0.03, 0.12), throat, 0, 0.01, pitch),
+            Gesture(rng.uniform(0.02, 0.1), throat, 0, 0.01, pitch),
         ]
+    hum = around(rng, 0.7, 2)
     gestures += [
         rasp,
         replace(rasp, seconds=rng.uniform(0.05, 0.13), formants=_nudged(rng, throat), voice=0.8),
-        Gesture(0.04, _nudged(rng, (340, 1200, 2400)), 1, 0.06, 1.2 * pitch, rough=0.08),
-        Gesture(rng.uniform(0.08, 0.25), _HUM, 0.6, 0.03, 0.88 * pitch, rough=0.03),
+        Gesture(0.04, _nudged(rng, (340, 1200, 2400)), hum, 0.15 * rasp.breath, 1.2 * pitch, rough=0.08),
+        Gesture(rng.uniform(0.08, 0.25), _HUM, 0.6 * hum, 0.08 * rasp.breath, 0.88 * pitch, rough=0.03),
         Gesture(0.08, _HUM, pitch=0.72 * pitch, rough=0.2),
     ]
     return utter(rng, Speaker.draw(rng), gestures)
