@@ -1,0 +1,33 @@
+"""Runs under the peers' interpreter, and prints the seconds that Scaper takes for each scene.
+
+Arguments: BANK OUT DURATION EVENTS SCENES MODE, where MODE is files, effects or memory.
+"""
+
+import sys
+import time
+import warnings
+
+import scaper
+
+bank, out, duration, events, scenes, mode = sys.argv[1:]
+warnings.simplefilter("ignore")
+synthesizer = scaper.Scaper(float(duration), f"{bank}/foreground", f"{bank}/background", random_state=0)
+synthesizer.ref_db = -40
+synthesizer.add_background(("choose", []), ("choose", []), ("const", 0))
+pitch, stretch = (("uniform", -3, 3), ("uniform", 0.8, 1.25)) if mode == "effects" else (None, None)
+for _ in range(int(events)):
+    # A duration longer than any clip stands for the whole clip.
+    when, whole = ("uniform", 0, float(duration)), ("const", 8)
+    synthesizer.add_event(("choose", []), ("choose", []), ("const", 0), when, whole, ("const", 6), pitch, stretch)
+
+
+def generate(name):
+    files = {"audio_path": f"{out}/{name}.wav", "jams_path": f"{out}/{name}.jams", "txt_path": f"{out}/{name}.txt"}
+    synthesizer.generate(**({} if mode == "memory" else files), disable_instantiation_warnings=True)
+
+
+generate("warm-up")
+start = time.perf_counter()
+for scene in range(int(scenes)):
+    generate(scene)
+print((time.perf_counter() - start) / int(scenes))
