@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from statistics import fmean
 
 from synth.bank.bank import Bank
@@ -12,7 +13,7 @@ from synth.scenes.distributions import constant
 from synth.scenes.planning import Overfull, Planner
 from synth.scenes.recipe import Recipe
 from synth.scenes.scene import Scene
-from synth.scenes.settings import MAX_EVENTS, Amount, Condition
+from synth.scenes.settings import MAX_EVENTS, Amount, Condition, Split
 
 _TOP = 1 - 1e-12  # the highest quantile
 _TRIAL_EVENTS = 20_000
@@ -92,40 +93,38 @@ def _average_length(planner: Planner, duration: float) -> float:
 
 
 def _with_remedy(error: Overfull, recipe: Recipe, planner: Planner) -> SynthError:
-    """Tries smaller requests, so that the value named is one that works."""
-    assert error.condition is not None
-    condition, split = error.condition, planner.split
-    amount, cause = condition.amount, f"{error}{_of_split(planner)}"
-    polyphony = condition.polyphony.high if condition.polyphony else len(planner.weights)
-    room = 0.9 * polyphony * 60 / _average_length(planner, split.duration.low)
-    value = math.floor(min(amount.value.high * 0.95, math.inf if amount.per_class else room))
-    while value > 0:
-        if _works(recipe, planner, replace(condition, amount=Amount(constant(float(value)), amount.per_class))):
-            crowded = (
-                planner.drawn_events(amount, split.duration.low, _TOP) * 0.9 * 60 / split.duration.low > room * 0.6
-            )
-            other = "raise --polyphony" if crowded and polyphony < len(planner.weights) else "add classes"
-            return SynthError(f"{cause}; use {_option(amount)} {value} or less, or {other}")
-        value = math.floor(value * 0.85)
-    if _works(recipe, Planner(recipe, replace(split, overlap=constant(0.0)), planner.bank), condition):
-        return SynthError(f"{cause} with so many in peaks; use --overlap 0, or even out the classes' weights")
-    longer = replace(split, duration=constant(split.duration.high * 2))
-    if _works(recipe, Planner(recipe, longer, planner.bank), condition):
-        return SynthError(f"{cause}; use --duration {longer.duration.low:g}")
+    """Tries milder requests, so that the value named is one that works."""
+    cause = f"{error}{_of_split(planner)}"
+    for remedy, split in _milder(planner, error.condition):
+        trial = Planner(recipe, split, planner.bank)
+        events = trial.drawn_events(split.conditions[0].amount, split.duration.high, _TOP)
+        try:
+            _check(trial, split.conditions[0])
+            for _ in islice(trial.scenes(), _TRIAL_EVENTS // (events + 1) + 1):
+                pass
+        except SynthError:
+            continue
+        return SynthError(f"{cause}; use {remedy}")
     return SynthError(f"{cause}; use shorter clips (--excerpt cuts them), or leave the longest out with --classes")
 
 
-def _works(recipe: Recipe, planner: Planner, condition: Condition) -> bool:
-    events = planner.drawn_events(condition.amount, planner.split.duration.high, _TOP)
-    scenes = min(planner.split.scenes, _TRIAL_EVENTS // (events + 1) + 1)
-    trial = Planner(recipe, replace(planner.split, conditions=(condition,), scenes=scenes), planner.bank)
-    try:
-        _check(trial, condition)
-        for _ in trial.scenes():
-            pass
-    except SynthError:
-        return False
-    return True
+def _milder(planner: Planner, condition: Condition) -> Iterator[tuple[str, Split]]:
+    """Changes that may make the condition possible, the smallest first."""
+    split, amount = replace(planner.split, conditions=(condition,)), condition.amount
+    for overlap in (0.75, 0.5):
+        if overlap < split.overlap.high:
+            yield f"--overlap {overlap} or less", replace(split, overlap=constant(overlap))
+    classes = len(planner.weights)
+    polyphony = condition.polyphony.high if condition.polyphony else classes
+    room = 0.9 * polyphony * 60 / _average_length(planner, split.duration.low)
+    value = math.floor(min(amount.value.high * 0.95, math.inf if amount.per_class else room))
+    other = ", or raise --polyphony" if polyphony < classes and (amount.per_class or value > room / 2) else ""
+    while value > 0:
+        fewer = replace(condition, amount=Amount(constant(float(value)), amount.per_class))
+        yield f"{_option(amount)} {value} or less{other}", replace(split, conditions=(fewer,))
+        value = math.floor(value * 0.85)
+    yield "--overlap 0", replace(split, overlap=constant(0.0))
+    yield f"--duration {split.duration.high * 2:g}", replace(split, duration=constant(split.duration.high * 2))
 
 
 def _option(amount: Amount) -> str:

@@ -26,7 +26,7 @@ from synth.scenes.takes import Luck, Take, luck_from, shorten
 class Overfull(SynthError):
     """A scene's events don't fit, even with the shortest clips of their classes."""
 
-    def __init__(self, message: str, condition: Condition | None = None) -> None:
+    def __init__(self, message: str, condition: Condition) -> None:
         super().__init__(message)
         self.condition = condition
 

@@ -87,7 +87,8 @@ class Recipe:
     def of(cls, written: Mapping[str, Any], options: Mapping[str, Any], where: object = "options") -> Self:
         """The recipe `written`, with `options` taking the place of its keys at every level. Raises `SynthError`."""
         schemas.check(written := normalized(written, where), "recipe", where)
-        schemas.check(options := normalized(options, "options"), "recipe", "options")
+        if wrong := schemas.violations(options := normalized(options, "options"), "recipe"):
+            raise SynthError("\n".join(wrong))
         # The default density is left out, because unlike a chosen one it gives way to the polyphony.
         defaults = {
             key: spec["default"] for key, spec in schemas.load("recipe")["properties"].items() if "default" in spec
