@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
+from synth.datasets.clips import Cutting
 from synth.datasets.dataset import Dataset, is_dataset, open_dataset
-from synth.datasets.importing import Cutting, import_recordings
+from synth.datasets.importing import import_recordings
 from synth.datasets.recordings import Labelling, collect
 from synth.datasets.segments import BFormat, Downmix
 from synth.errors import SynthError, suggestion

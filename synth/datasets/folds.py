@@ -39,7 +39,7 @@ class Strata:
 
     def per(self, unit: Integers, units: int) -> csr_array:
         """The counts summed over the clips of each group or part."""
-        return tally(unit, np.arange(len(unit)), (units, len(unit))) @ self.counts
+        return csr_array(tally(unit, np.arange(len(unit)), (units, len(unit))) @ self.counts)
 
 
 def event_strata(events: EventTable) -> list[Strata]:
@@ -59,7 +59,9 @@ def strata_of(dataset: Dataset, by: Sequence[str]) -> list[Strata]:
     """The classes, the conditions that vary, and the columns `by`."""
     clips = dataset.clips
     if unknown := [column for column in by if column not in clips]:
-        raise SynthError(f"--by {unknown[0]}: {dataset.path} has no such column; {suggestion(unknown[0], clips)}")
+        raise SynthError(
+            f"--by {unknown[0]}: {dataset.path} has no such column; {suggestion(unknown[0], clips.columns)}"
+        )
     if dataset.task == "detection":
         classes = event_strata(dataset.events())
     else:

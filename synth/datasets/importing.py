@@ -1,84 +1,41 @@
 """Turning labelled recordings into a dataset. Everything is read and checked before anything is written."""
 
 import hashlib
-import re
 import shutil
 import tempfile
 import warnings
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from synth.audio.io import opened
-from synth.bank.groups import connected
 from synth.datasets import segments
+from synth.datasets.clips import Cutting, Import, groups_of, microseconds, plan_import, warn_of_doubts
 from synth.datasets.dataset import NUMERIC_COLUMNS, is_dataset
 from synth.datasets.folder import claim, ensure_room, fingerprint_of
 from synth.datasets.manifest import MANIFEST, annotation_name, write_checksums, write_manifest
 from synth.datasets.recordings import Collection, Recording
-from synth.datasets.segments import BFormat, Downmix, Survey
 from synth.errors import SynthError, SynthWarning, counted, listing
-from synth.events import names
 from synth.events.sheets import tsv_text
-from synth.events.table import SECOND
 from synth.events.times import seconds_text
-from synth.events.writing import DESED_HEADER, Event, dcase_text, desed_rows, relative_path
+from synth.events.writing import DESED_HEADER, dcase_text, desed_rows, relative_path
 from synth.files import STAGING_SUFFIX, sha256_of, staged, write_whole
 from synth.progress import Progress
 
 MAX_CLIPS = 5_000_000
 
 _THREADS = 4
-_EXCERPT = re.compile(r"(.+)_(\d+(?:\.\d+)?)_(\d+(?:\.\d+)?)")
 _OWN_COLUMNS = ("filename", "label", "group", "official_fold", "official_split", *NUMERIC_COLUMNS)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Cutting:
-    """The options of `index` that change the audio."""
-
-    segment: float | None
-    downmix: Downmix | None
-    b_format: BFormat | None
-
-
-@dataclass(frozen=True)
-class Clip:
-    filename: str
-    frames: int
-    events: list[Event]
-
-
-@dataclass(frozen=True, eq=False)
-class Import:
-    """A recording, and the clips that it becomes, in order from its start."""
-
-    recording: Recording
-    path: Path
-    survey: Survey
-    weights: NDArray[np.float64] | None
-    """How its channels are mixed; None if it is copied as it is."""
-    clips: list[Clip]
-
-    @property
-    def size(self) -> int:
-        if self.weights is None:
-            return self.path.stat().st_size
-        return int(self.survey.frames * self.weights.shape[1] * self.survey.width)
-
-
-@threadpool_limits.wrap(1)  # the threads here are one per recording
 def import_recordings(
     folder: Path,
     collection: Collection,
@@ -96,14 +53,14 @@ def import_recordings(
             f"({listing(collection.missing)}); add the files, or leave them out with --skip-unusable"
         )
     imports, skipped = _prepare(folder, collection, cutting, skip_unusable, progress)
-    groups = _groups(imports)
+    groups = groups_of(imports)
     tables = {"clips.tsv": _clips_text(imports, groups, collection.task)}
     if collection.task == "detection":
         rows = (desed_rows(clip.filename, clip.events) for one in imports for clip in one.clips)
         tables["events.tsv"] = DESED_HEADER + "".join(rows)
     content = _manifest(collection, imports, groups, vars(cutting) | {"skipped": len(skipped)})
     content["fingerprint"] = fingerprint_of([content, tables])
-    _warn_of_doubts(imports, groups)
+    warn_of_doubts(imports, groups)
 
     def write(target: Path) -> None:
         ensure_room(target, sum(one.size for one in imports))
@@ -133,9 +90,10 @@ def _each(job: Callable[[Item], Result], items: Sequence[Item], stage: str, prog
     """The results in order. Decoding, hashing and copying all let other threads run."""
     pool = ThreadPoolExecutor(_THREADS)
     try:
-        for done, result in enumerate(pool.map(job, items), 1):
-            progress(stage, done, len(items))
-            yield result
+        with threadpool_limits(1):
+            for done, result in enumerate(pool.map(job, items), 1):
+                progress(stage, done, len(items))
+                yield result
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -148,7 +106,9 @@ def _prepare(
 
     def attempt(recording: Recording) -> Import | str:
         try:
-            return _plan(recording, folder, f"audio/{relative_path(recording.name.removeprefix(prefix))}", cutting)
+            return plan_import(
+                recording, folder, f"audio/{relative_path(recording.name.removeprefix(prefix))}", cutting
+            )
         except SynthError as error:
             return str(error)
 
@@ -174,72 +134,6 @@ def _prepare(
     return imports, faults
 
 
-def _plan(recording: Recording, folder: Path, filename: str, cutting: Cutting) -> Import:
-    path = folder / recording.name
-    survey = segments.survey(path, cutting.segment)
-    end = _microseconds(survey.frames, survey.rate)
-    if late := [event for event in recording.events if event[0] >= end]:
-        raise SynthError(
-            f"{path}: it ends at {end / SECOND:g} s, but {late[0][2]!r} is annotated from {late[0][0] / SECOND:g} s"
-        )
-    step = round(cutting.segment * survey.rate) if cutting.segment else survey.frames
-    weights = segments.mixer(path, survey.channels, cutting.downmix, cutting.b_format)
-    if step >= survey.frames and weights.shape[1] == survey.channels:
-        return Import(recording, path, survey, None, [Clip(filename, survey.frames, _within(recording.events, 0, end))])
-    clips = []
-    for start in range(0, survey.frames, step):
-        stop = min(start + step, survey.frames)
-        events = _within(recording.events, _microseconds(start, survey.rate), _microseconds(stop, survey.rate))
-        span = f"_{_brief(start / survey.rate)}_{_brief(stop / survey.rate)}" if step < survey.frames else ""
-        if 2 * (stop - start) >= step or events or not start:
-            clips.append(Clip(f"{names.without_suffix(filename)}{span}.wav", stop - start, events))
-    return Import(recording, path, survey, weights / max(1, survey.peak), clips)
-
-
-def _microseconds(frames: int, rate: int) -> int:
-    return (frames * SECOND + rate // 2) // rate
-
-
-def _brief(seconds: float) -> str:
-    return f"{seconds:.3f}".rstrip("0").rstrip(".")
-
-
-def _within(events: Sequence[Event], start: int, stop: int) -> list[Event]:
-    """The parts of `events` between two times, counted from the first."""
-    return sorted(
-        (max(onset, start) - start, min(offset, stop) - start, label)
-        for onset, offset, label in events
-        if onset < stop and (offset > start or onset == start)
-    )
-
-
-def _groups(imports: Sequence[Import]) -> list[str]:
-    """The name of each recording's group: a value from the table where it has one, or else its first recording."""
-    leaders = connected([list(_ties(one)) for one in imports])
-    name_of: dict[int, str] = {}
-    taken = set()
-    for leader in dict.fromkeys(leaders):
-        recording = imports[leader].recording
-        value = " ".join(min(recording.facts.origins, default=("", ""))[1].split())
-        name_of[leader] = value if value and value not in taken else imports[leader].clips[0].filename
-        taken.add(name_of[leader])
-    return [name_of[leader] for leader in leaders]
-
-
-def _ties(one: Import) -> Iterator[Hashable]:
-    """What a recording shares with the others of its group."""
-    yield from one.recording.facts.origins
-    yield one.survey.sha256
-    yield from filter(None, one.survey.digests)
-    # A file in another format is the same recording, even where lossy coding has changed its samples.
-    yield names.without_suffix(one.recording.name)
-    # TUT and DESED name an excerpt after its recording and its span there, as we do: a001_30_60.wav.
-    if match := _EXCERPT.fullmatch(names.stem(one.recording.name)):
-        span = float(match[3]) - float(match[2])
-        if span / 2 <= one.survey.frames / one.survey.rate <= span + 0.5:
-            yield match[1]
-
-
 def _clips_text(imports: Sequence[Import], groups: Sequence[str], task: str) -> str:
     found = dict.fromkeys(name for one in imports for name in one.recording.facts.cells)
     carried = sorted(
@@ -248,10 +142,14 @@ def _clips_text(imports: Sequence[Import], groups: Sequence[str], task: str) -> 
     labelled = task == "classification"
     header = ["filename", "duration", *["label"] * labelled, "group"]
     header += [f"meta_{name}" if name in _OWN_COLUMNS else name for name in carried]
-    rows = [
-        [clip.filename, seconds_text(_microseconds(clip.frames, one.survey.rate))]
-        + [one.recording.label] * labelled
-        + [group, *map(one.recording.facts.cells.get, carried)]
+    rows: list[list[str | None]] = [
+        [
+            clip.filename,
+            seconds_text(microseconds(clip.frames, one.survey.rate)),
+            *[one.recording.label] * labelled,
+            group,
+            *map(one.recording.facts.cells.get, carried),
+        ]
         for one, group in zip(imports, groups, strict=True)
         for clip in one.clips
     ]
@@ -280,7 +178,7 @@ def _manifest(
     }
     for column in ("fold", "split"):
         parts = Counter(one.recording.facts.cells.get(column) for one, _ in clips)
-        summary[f"official_{column}s"] = {part: parts[part] for part in sorted(filter(None, parts), key=natural)}
+        summary[f"official_{column}s"] = {part: parts[part] for part in sorted(filter(None, parts), key=_natural)}
     sources = [
         {"source": one.recording.name, "role": "recording", "sha256": one.survey.sha256}
         | {key: cell for key, cell in one.recording.facts.cells.items() if key in ("author", "licence")}
@@ -295,44 +193,9 @@ def _manifest(
     }
 
 
-def natural(name: str) -> tuple[bool, int, str]:
+def _natural(name: str) -> tuple[bool, int, str]:
     """Sorts fold 2 before fold 10."""
     return not name.isdecimal(), len(name) * name.isdecimal(), name
-
-
-def _warn_of_doubts(imports: Sequence[Import], groups: Sequence[str]) -> None:
-    def warn(items: Sequence[str], noun: str, words: str) -> None:
-        if items:
-            warnings.warn(f"{words} ({counted(len(items), noun)}: {listing(items, most=3)})", SynthWarning, 3)
-
-    for column in ("fold", "split"):
-        parts = [one.recording.facts.cells.get(column) for one in imports]
-        words = f"the official {column}s part some groups, which is a leak; `synth split` makes {column}s that don't"
-        warn(_divided(groups, parts), "group", words)
-        if any(parts):
-            unplaced = [one.recording.name for one, part in zip(imports, parts, strict=True) if not part]
-            warn(unplaced, "recording", f"some recordings have no official {column}")
-    first: dict[tuple[str, ...], str] = {}
-    twins = [first.setdefault(one.survey.digests, one.recording.name) for one in imports if any(one.survey.digests)]
-    labels = [one.recording.label for one in imports if any(one.survey.digests)]
-    warn(_divided(twins, labels), "recording", "some audio also occurs under another label")
-    overlong = [
-        one.recording.name
-        for one in imports
-        if any(offset > (one.survey.frames / one.survey.rate + 0.001) * SECOND for _, offset, _ in one.recording.events)
-    ]
-    warn(overlong, "recording", "events that outlast their recording now end with it")
-    loud = [one.recording.name for one in imports if one.weights is not None and one.survey.peak > 1]
-    warn(loud, "recording", "audio that peaks above full scale was turned down so as not to clip")
-
-
-def _divided(keys: Sequence[str], values: Sequence[str | None]) -> list[str]:
-    """The keys that occur with more than one value."""
-    seen = defaultdict(set)
-    for key, value in zip(keys, values, strict=True):
-        if value:
-            seen[key].add(value)
-    return [key for key, found in seen.items() if len(found) > 1]
 
 
 def _write_clips(one: Import, *, folder: Path, annotate: bool) -> list[tuple[str, str]]:

@@ -3,8 +3,9 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from synth.errors import SynthError, SynthWarning, counted, listing
@@ -14,6 +15,7 @@ from synth.events.reading import task_of
 from synth.events.sheets import Sheet
 
 _FOLD_LIST = re.compile(r"(.*[_-])?fold[_-]?\d+[_.-]", re.IGNORECASE)
+_JAMS = (".jams", ".json")
 _TABLE_NAMES = ("meta", "metadata")
 _ORIGINS = frozenset(
     ["source", "sourcefile", "sourceid", "recordingid", "freesoundid", "youtubeid", "ytid", "groupid"]
@@ -93,14 +95,14 @@ def _lists_clips(path: Path, stems: set[str]) -> bool:
     telling = any(columns.role_of(name) in ("label", "fold") or is_origin(name) for name in sheet.header)
     unnamed = not sheet.header and len(sheet.columns) > 1 and layouts.audio_column(sheet) is not None
     wanted = telling or unnamed or path.stem.lower() in _TABLE_NAMES
-    return wanted and any(names.stem(cell) in stems for cell in filenames(sheet))
+    return wanted and any(names.stem(cell) in stems for cell in _filenames(sheet))
 
 
 def is_origin(column: str) -> bool:
     return columns.role_of(column) == "group" or columns.plain(column) in _ORIGINS
 
 
-def filenames(sheet: Sheet) -> Sequence[str]:
+def _filenames(sheet: Sheet) -> Sequence[str]:
     position = columns.roles(sheet.header).get("filename", layouts.audio_column(sheet))
     return sheet.cells(position if sheet.header else position or 0)
 
@@ -114,10 +116,12 @@ def labelled_by(sheet: Sheet, column: str) -> Sheet:
 
 
 def holds_events(source: Path) -> bool:
-    """Whether a file is for detection. A list that gives every clip once, all with `0 30` or the like, is not."""
+    """Whether labels are for detection. A list that gives every clip once, all with `0 30` or the like, is not."""
+    if source.is_dir():
+        return any(holds_events(source / name) for name in islice(cliplists.list_files(source), 20))
     if task_of(source) == "classification":
         return False
-    if source.suffix.lower() in (".jams", ".json"):
+    if source.suffix.lower() in _JAMS:
         return True
     sheet = next(sheets.blocks(source))
     spans = set(zip(sheet.cells(1), sheet.cells(2), strict=True))
@@ -125,16 +129,44 @@ def holds_events(source: Path) -> bool:
     return not (listed and len(spans) == 1 and re.fullmatch(r"0([.,]0*)?", spans.pop()[0]))
 
 
-def with_header(sheet: Sheet, path: Path) -> Sheet:
-    """`sheet` with names for its filenames and groups, which TUT's lists give by position alone."""
-    if sheet.header or not len(sheet):
-        return sheet
-    if holds_events(path):
-        return replace(sheet, header=("filename",), columns=(sheet.cells(layouts.audio_column(sheet)),))
-    rows = list(cliplists.rows_of_sheet(sheet))
+def read_table(source: Path) -> Sheet | None:
+    """A file or a folder of lists as one table with a header; None for the annotations of single recordings.
+
+    TUT's lists give their columns by position alone, and get the names `filename`, `label` and `recording`.
+    """
+    if source.is_dir():
+        return None if holds_events(source) else _with_header(source, cliplists.rows_of_folder(source))
+    if source.suffix.lower() in _JAMS:
+        return None
+    sheet = sheets.read_sheet(source)
+    if not sheet.header and holds_events(source):
+        sheet = replace(sheet, header=("filename",), columns=(sheet.cells(layouts.audio_column(sheet)),))
+    elif not sheet.header:
+        sheet = _with_header(source, cliplists.rows_of_sheet(sheet))
+    return sheet if any(_filenames(sheet)) else None
+
+
+def _with_header(source: Path, found: Iterable[cliplists.Row]) -> Sheet:
+    rows = list(found)
     cells = {"filename": [row.clip for row in rows], "label": [row.label for row in rows]}
     cells |= {"recording": [row.group for row in rows]} if any(row.group for row in rows) else {}
-    return Sheet(sheet.where, tuple(cells), tuple(cells.values()), [row.line or 0 for row in rows])
+    return Sheet(str(source), tuple(cells), tuple(cells.values()), [row.line or 0 for row in rows])
+
+
+def gives_labels(table: Sheet) -> bool:
+    """False if a list of clips only has groups, folds and credits. Raises `SynthError` if its label is unclear."""
+    if "label" in columns.roles(table.header):
+        return True
+    others = [
+        name
+        for index, name in enumerate(table.header)
+        if not (columns.role_of(name) or is_origin(name) or index == layouts.audio_column(table))
+        and _column_name(name) not in ("split", *_CREDITS)
+    ]
+    if others and len(table.header) > 2:
+        choices = listing([*others, "folders", "names"], most=12)
+        raise SynthError(f"{table.where}: no column is called 'label'; give --label-by one of {choices}")
+    return bool(others)
 
 
 def facts_of(sheet: Sheet, audio: AudioNames, group_by: Sequence[str]) -> dict[str, Facts]:
@@ -147,7 +179,7 @@ def facts_of(sheet: Sheet, audio: AudioNames, group_by: Sequence[str]) -> dict[s
     }
     facts: dict[str, Facts] = defaultdict(Facts)
     varying = set()
-    for row, clip in enumerate(audio.find(filenames(sheet), sheet.where)):
+    for row, clip in enumerate(audio.find(_filenames(sheet), sheet.where)):
         if clip is None:
             continue
         facts[clip].origins |= {(name, _key(cells[row])) for name, cells in origins.items() if _key(cells[row])}
@@ -184,7 +216,7 @@ def official_parts(folder: Path, audio: AudioNames) -> dict[str, dict[str, str]]
     lists = {name: fold for name, fold in cliplists.list_files(folder).items() if fold}
 
     def listed(path: Path) -> set[str]:
-        return set(filter(None, audio.find(filenames(sheets.read_sheet(path)), path)))
+        return set(filter(None, audio.find(_filenames(sheets.read_sheet(path)), path)))
 
     if len(lists) == 1:
         (name,) = lists

@@ -13,7 +13,7 @@ from synth.datasets import metadata
 from synth.datasets.dataset import is_dataset
 from synth.datasets.metadata import AudioNames, Facts
 from synth.errors import SynthError, SynthWarning, counted, listing
-from synth.events import cliplists, names, sheets
+from synth.events import cliplists, names
 from synth.events.findings import summary
 from synth.events.reading import read_events, read_labels
 from synth.events.sheets import Sheet
@@ -64,13 +64,14 @@ def collect(folder: Path, labelling: Labelling) -> Collection:
     if not audio.clips:
         raise SynthError(f"{folder} holds no audio files")
     texts = _outside_datasets(folder, annotation_files(folder))
-    sources = [labelling.meta] if labelling.meta else metadata.find_labels(folder, texts, audio)
-    table = _table(sources)
-    if labelling.label_by in ("folders", "names") or not sources:
+    sources = [_resolved(labelling.meta)] if labelling.meta else metadata.find_labels(folder, texts, audio)
+    table = metadata.read_table(sources[0]) if len(sources) == 1 else None
+    detection = labelling.format is not None or any(map(metadata.holds_events, sources[:20]))
+    unlabelled = not sources or (table and not (detection or labelling.label_by or metadata.gives_labels(table)))
+    if unlabelled or labelling.label_by in ("folders", "names"):
         labelled, labelled_by = _labelled_by_path(folder, audio.clips, labelling)
         detection, missing = False, list[str]()
     else:
-        detection = labelling.format is not None or _are_events(sources)
         listed = _annotated(sources, folder, labelling) if detection else _listed(sources[0], table, labelling)
         labelled_by = "annotation files" if table is None and detection else sources[0].name
         labelled, missing = _with_audio(listed, audio, labelled_by)
@@ -90,17 +91,12 @@ def _outside_datasets(folder: Path, files: Sequence[str]) -> list[str]:
     return [name for name in files if not name.startswith(datasets)]
 
 
-def _table(sources: Sequence[Path]) -> Sheet | None:
-    """The one table among `sources`, if they aren't a folder or the annotations of single recordings."""
-    if len(sources) != 1 or sources[0].is_dir() or sources[0].suffix.lower() in (".jams", ".json"):
-        return None
-    sheet = metadata.with_header(sheets.read_sheet(sources[0]), sources[0])
-    return sheet if any(metadata.filenames(sheet)) else None
-
-
-def _are_events(sources: Sequence[Path]) -> bool:
-    lists = [sources[0] / name for name in cliplists.list_files(sources[0])] if sources[0].is_dir() else sources
-    return any(map(metadata.holds_events, lists[:20]))
+def _resolved(meta: Path) -> Path:
+    """A folder that holds one table stands for it."""
+    lists = cliplists.list_files(meta) if meta.is_dir() else None
+    if lists == {}:
+        raise SynthError(f"--meta {meta}: the folder holds no table or annotation files")
+    return meta / next(iter(lists)) if lists and len(lists) == 1 else meta
 
 
 def _listed(source: Path, table: Sheet | None, labelling: Labelling) -> list[Recording]:

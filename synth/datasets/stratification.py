@@ -31,7 +31,6 @@ def tally(rows: Integers, columns: Integers, shape: tuple[int, int]) -> csr_arra
     return csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
 
 
-@threadpool_limits.wrap(1)  # the matrices are small, and threads that wait for each other slow them many times over
 def deal(counts: csr_array, shares: Sequence[float], rng: Generator) -> Integers:
     """The part of each group, where `counts[group, stratum]` is how much of a stratum the group holds.
 
@@ -42,7 +41,8 @@ def deal(counts: csr_array, shares: Sequence[float], rng: Generator) -> Integers
     wanted = np.asarray(shares)
     # Swaps can get stuck among a few large groups, and there another start costs little.
     starts = int(np.clip(30_000 // (counts.shape[0] * len(shares) ** 2), 1, 8))
-    attempts = [_attempt(scaled, wanted, rng) for _ in range(starts)]
+    with threadpool_limits(1):  # the matrices are small, and threads would mostly wait for each other
+        attempts = [_attempt(scaled, wanted, rng) for _ in range(starts)]
     return min(attempts, key=lambda attempt: attempt[0])[1]
 
 

@@ -166,6 +166,24 @@ def test_columns_can_be_chosen(source, index):
         index(group_by="sesion")
 
 
+def test_a_table_of_speakers_gives_groups_and_is_not_taken_for_labels(source, index):
+    record(source, "yes/a.wav", "no/b.wav", "no/c.wav")
+    write(source / "who.csv", "filename,speaker", "a.wav,ann", "b.wav,ann", "c.wav,bo")
+    dataset = index()
+    assert (dataset.labels, groups(dataset)) == (("no", "yes"), [["no/b.wav", "yes/a.wav"]])
+    write(source / "who.csv", "filename,speaker,take", "a.wav,ann,A", "b.wav,ann,B", "c.wav,bo,A")
+    with pytest.raises(SynthError, match="--label-by one of take, folders, names"):
+        index()
+
+
+def test_fold_lists_alone_give_labels_groups_and_folds(source, index, tmp_path):
+    record(source, "a.wav", "b.wav", "c.wav")
+    for name, lines in LAYOUTS["TUT"].items():
+        write(tmp_path / name, *(f"{line}\t{line[6] == 'c'}" if "\t" in line else line for line in lines))
+    dataset = index(meta=tmp_path / "evaluation_setup")
+    assert (groups(dataset), clips(dataset)["fold"].tolist()) == ([["a.wav", "b.wav"]], ["1", "1", "2"])
+
+
 def test_identical_audio_is_one_group_in_any_lossless_form(source, index):
     record(source, "dog/1.wav", "dog/2.wav", "cat/1.wav")
     samples, _ = soundfile.read(source / "dog/1.wav", dtype="int16")

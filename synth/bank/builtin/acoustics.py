@@ -71,7 +71,8 @@ def white(rng: Generator, length: int) -> Wave:
 
 def gains(colour: Colour, frequencies: Wave) -> Wave:
     levels = np.interp(np.log(frequencies + 1), np.log(list(colour)), list(colour.values()))
-    return np.exp(levels * (np.log(10) / 20))
+    amplitudes: Wave = np.exp(levels * (np.log(10) / 20))
+    return amplitudes
 
 
 def varied(rng: Generator, colour: Colour, *, shift: float = 1.3, ripple: float = 3) -> Colour:
@@ -109,7 +110,8 @@ class Modes:
         self._rows, self._columns = np.hstack([rows.real, rows.imag]), np.vstack([columns.imag, columns.real])
 
     def ring(self, amplitudes: Wave) -> Wave:
-        return (self._rows * np.concatenate([amplitudes, amplitudes]) @ self._columns).ravel()
+        square: Wave = self._rows * np.concatenate([amplitudes, amplitudes]) @ self._columns
+        return square.ravel()
 
 
 class Body:

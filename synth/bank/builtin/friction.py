@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from synth.bank.builtin.acoustics import (
     Body,
+    Colour,
     Wave,
     around,
     crackle,
@@ -23,7 +24,7 @@ from synth.bank.builtin.acoustics import (
 def drawer(rng: Generator) -> Wave:
     """A wooden or steel drawer runs along its rails and hits the stop, which jolts what lies in it."""
     bright = rng.uniform(0, 14)
-    colour = {50: -3, 200: 0, 800: -3, 2000: bright - 20, 7000: bright - 30, 18000: bright - 48}
+    colour: Colour = {50: -3, 200: 0, 800: -3, 2000: bright - 20, 7000: bright - 30, 18000: bright - 48}
     box = Body(rng, colour, modes=220, decay=around(rng, 0.17, 1.4))
     loose = Body(rng, {600: -3, 2500: 0, 8000: -11, 18000: -28}, modes=70, decay=around(rng, 0.1, 1.4))
     travel = rng.uniform(0.55, 1.45)

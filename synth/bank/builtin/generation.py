@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from synth.audio.io import encode
 from synth.bank.builtin import ambience, friction, impacts, machines, voices
@@ -36,6 +36,8 @@ MODELS: dict[str, Callable[[Generator], Wave]] = {
     "switch": impacts.switch,
 }
 
+_THREADS = ThreadpoolController()
+
 
 def write_sounds(folder: Path, progress: Progress) -> None:
     """Fill the new `folder`. Sounds are computed in float64, so that processors agree once they are rounded."""
@@ -49,11 +51,11 @@ def write_sounds(folder: Path, progress: Progress) -> None:
         _write(folder / "backgrounds" / f"{name}.wav", ambience.room_tone(_generator(name, 0), office))
 
 
-@threadpool_limits.wrap(1)  # the matrices are small, and threads that wait for each other slow them many times over
 def take(label: str, number: int) -> Wave:
     """One event, heard in a room of its own, cut where it has died away and scaled to a peak of 0.7."""
     rng = _generator(label, number)
-    wave = in_room(rng, MODELS[label](rng))
+    with _THREADS.limit(limits=1):  # the matrices are small, and threads that wait for each other slow them tenfold
+        wave = in_room(rng, MODELS[label](rng))
     wave *= 0.7 / np.abs(wave).max()
     audible = np.flatnonzero(np.abs(wave) > 0.002)
     wave = wave[max(0, audible[0] - samples(0.002)) : audible[-1]][: samples(LONGEST)]

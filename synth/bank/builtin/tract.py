@@ -80,7 +80,7 @@ def utter(rng: Generator, speaker: Speaker, gestures: Sequence[Gesture]) -> Wave
 
 def _glottal_flow(phase: Wave) -> Wave:
     """Air through the folds, from 0 to 1: they open slowly, snap shut and stay shut for the rest of the cycle."""
-    opening = np.minimum(phase / 0.62, 1)
+    opening: Wave = np.minimum(phase / 0.62, 1)
     return 6.75 * opening * opening * (1 - opening)
 
 

@@ -78,7 +78,7 @@ def test_backgrounds_are_steady_and_loop():
 
 def test_a_take_is_the_same_every_time(takes):
     for label in generation.MODELS:
-        assert generation.take(label, 7) == pytest.approx(takes[label, f"{label}07"], abs=0.51 / 32768)
+        assert np.abs(generation.take(label, 7) - takes[label, f"{label}07"]).max() < 0.51 / 32768
 
 
 def test_the_classes_can_be_told_apart(takes):
