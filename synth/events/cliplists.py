@@ -80,7 +80,7 @@ def list_files(folder: Path) -> dict[str, str]:
         if (match := _FOLD_FILE.fullmatch(name)) and not (part := (match[2] or "").lower()).startswith("train"):
             parts[part][name] = match[1]
     if "evaluate" in parts:
-        parts.pop("test", None)  # the same clips without their labels
+        parts = {"evaluate": parts["evaluate"]}  # `test` has the same clips without their labels
     if len(parts) > 1:
         kinds = listing(next(iter(lists)) for lists in parts.values())
         raise SynthError(f"{folder}: it holds several kinds of fold list ({kinds}); give each kind a folder of its own")

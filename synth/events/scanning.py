@@ -56,7 +56,8 @@ def scan_events(source: Source, *, format: str | None = None, rename: Mapping[st
     elif not path.is_dir():
         scanner.read(str(path), _clip_of(path.name), _blocks(path, format))
     elif files := annotation_files(path):
-        for name in files:
+        # DCASE's lists under evaluation_setup/ repeat the rows of meta.txt.
+        for name in ["meta.txt"] if "meta.txt" in files else files:
             scanner.read(str(path / name), _clip_of(name), _blocks(path / name, format))
         scanner.named = True
     else:

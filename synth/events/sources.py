@@ -63,7 +63,7 @@ def frame_blocks(frame: "pd.DataFrame", rows: int | None = _FRAME_ROWS) -> Itera
     """A DataFrame as sheets of at most `rows` rows, so that it is read by the same rules as a file."""
     if any(columns.role_of(str(name)) for name in frame.index.names if name not in frame.columns):
         frame = frame.reset_index()
-    unnamed = list(frame.columns) == list(range(frame.shape[1]))
+    unnamed = list(map(repr, frame.columns)) == list(map(repr, range(frame.shape[1])))
     header = () if unnamed else tuple(str(name).strip() for name in frame.columns)
     step = rows or len(frame) + 1
     for start in range(0, len(frame) or 1, step):
