@@ -86,7 +86,7 @@ def evaluate(
         conditions=conditions,
         durations=durations,
         rename=rename,
-        by_overlap_unasked=psds is None,
+        computed_polyphony=psds is None,
     )
     judge = Judge(truth, rename, criteria, metrics, interval, resamples, seed, per_clip)
     if psds is not None:

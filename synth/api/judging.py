@@ -40,6 +40,8 @@ class Judge:
     per_clip: bool
 
     def __post_init__(self) -> None:
+        if isinstance(self.metrics, str):
+            raise SynthError(f"give `metrics` as a list, such as [{self.metrics!r}]")
         for metric in self.metrics:
             check_choice("--metric", metric, METRICS)
         if self.interval is not None:
@@ -78,7 +80,7 @@ class Judge:
             metrics=self.metrics or METRICS,
             resamples=self.resamples,
             seed=self.seed,
-            unknown_labels=unknown_labels(reference.labels, estimate.labels, where),
+            unknown_labels=unknown_labels(self.reference.labels, estimate.labels, where),
             per_clip=self.per_clip,
         )
 
@@ -104,7 +106,7 @@ class Judge:
 
     def _classification(self, reference: ClipLabels, estimate: ClipLabels, where: str) -> ClassificationEvaluation:
         others, fold = self.reference.conditions.others, self.reference.fold
-        unknown = unknown_labels(reference.labels, estimate.labels, where)
+        unknown = unknown_labels(self.reference.labels, estimate.labels, where)
         if fold is not None and estimate.folds and len(set(estimate.clips)) < len(estimate):
             wanted = [each == fold for each in estimate.folds]
             estimate = ClipLabels(tuple(compress(estimate.clips, wanted)), tuple(compress(estimate.labels, wanted)))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from synth.datasets.dataset import CONDITIONS, Dataset, is_dataset, open_dataset
 from synth.errors import SynthError, counted, listing, suggestion
@@ -17,6 +17,7 @@ from synth.events.table import ClipLabels, EventTable
 from synth.events.times import parse_times
 from synth.files import PathLike
 from synth.metrics.conditions import Conditions
+from synth.metrics.criteria import check_choice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,9 +31,13 @@ _MOST_UNASKED_VALUES = 32
 
 @dataclass(frozen=True)
 class Reference:
-    """The annotations of the clips that are scored; clip labels are sorted by clip and fold."""
+    """The annotations of the clips that are scored; clip labels are sorted by clip and fold.
+
+    `labels` are those of the whole reference, scored or not.
+    """
 
     annotations: EventTable | ClipLabels
+    labels: frozenset[str]
     conditions: Conditions
     fold: str | None
 
@@ -47,12 +52,14 @@ def load_reference(
     conditions: "Source | None",
     durations: "Source | None",
     rename: Mapping[str, str] | None,
-    by_overlap_unasked: bool = True,
+    computed_polyphony: bool = True,
 ) -> Reference:
     """`conditions` is a table with a row per clip, for which a folder's `clips.tsv` stands in.
 
-    `by=None` takes the conditions that vary, and with `by_overlap_unasked` also a polyphony that is only computed.
+    `by=None` takes the conditions that vary, among them with `computed_polyphony` one that no table lists.
     """
+    if task is not None:
+        check_choice("--task", task, get_args(Task))
     dataset = as_dataset(source)
     if dataset is None and isinstance(source, str | os.PathLike) and (Path(source) / "clips.tsv").is_file():
         conditions = Path(source) / "clips.tsv" if conditions is None else conditions
@@ -70,7 +77,7 @@ def load_reference(
     unasked = [name for name in CONDITIONS if name in table and not (dataset and name not in dataset.conditions)]
     if isinstance(annotations, EventTable) and "polyphony" not in table:
         table["polyphony"] = list(map(str, overlap.polyphony(annotations).tolist()))
-        unasked = ["polyphony"] * by_overlap_unasked + unasked
+        unasked = ["polyphony"] * computed_polyphony + unasked
 
     fold = None if fold is None else str(fold)
     if split is None and any(table.get("split", ())) and fold is None:
@@ -87,9 +94,10 @@ def load_reference(
         split=split,
         sources=_sources(dataset, split, rename) if dataset and dataset.synthesized else None,
     )
+    labels = frozenset(annotations.labels)
     if isinstance(annotations, EventTable):
-        return Reference(annotations.only(clips) if known.others else annotations, known, fold)
-    return Reference(sorted_labels(clips, table["label"], table.get("fold")), known, fold)
+        return Reference(annotations.only(clips) if known.others else annotations, labels, known, fold)
+    return Reference(sorted_labels(clips, table["label"], table.get("fold")), labels, known, fold)
 
 
 def as_dataset(source: Annotations) -> Dataset | None:

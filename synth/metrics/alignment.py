@@ -10,6 +10,9 @@ from synth.events import names
 from synth.events.table import EventTable
 from synth.metrics.timeline import Ints, Spans
 
+_MOST_COMPARISONS = 50_000
+"""Of spellings. Where more would be needed, the two sides have little in common and a few tell as much."""
+
 
 @dataclass(frozen=True)
 class Classes:
@@ -43,7 +46,7 @@ def unknown_labels(reference: Iterable[str], estimate: Iterable[str], where: str
     known, given = Classes.of(reference), Classes.of(estimate)
     unknown = [label for label, number in zip(given.labels, known.numbers(given.labels), strict=True) if number < 0]
     unused = [label for label, number in zip(known.labels, given.numbers(known.labels), strict=True) if number < 0]
-    for label in unknown:
+    for label in unknown[: _MOST_COMPARISONS // (len(unused) + 1)]:
         if meant := names.look_alike(label, unused):
             raise SynthError(
                 f"{where} has the label {label!r} and never {meant!r}, which is the reference's. If they are one "
@@ -57,7 +60,9 @@ def clip_numbers(given: Sequence[str], clips: Sequence[str], others: Sequence[st
 
     Raises `SynthError` if a name means no clip or several, or if only `others` are given.
     """
-    numbers = np.array(names.match_clips(given, [*clips, *others], where=where), np.int64)
+    known = [*clips, *others]
+    exact = list(map(dict(zip(known, range(len(known)), strict=True)).get, given))
+    numbers = np.array(names.match_clips(given, known, where=where) if None in exact else exact, np.int64)
     numbers[numbers >= len(clips)] = -1
     if len(numbers) and (numbers < 0).all():
         raise SynthError(
@@ -71,8 +76,7 @@ def clip_numbers(given: Sequence[str], clips: Sequence[str], others: Sequence[st
 class Alignment:
     """Both sides' events, sorted, in groups that are *cells*: one class in one clip, where either side has an event.
 
-    `cell_clip` and `cell_label` index `clips` and `labels`, which are sorted. `reference_rows` and `estimate_rows`
-    give each event's index in the table it came from. `missing` names the clips that the estimate lacks.
+    `cell_clip` and `cell_label` index `clips` and `labels`, both sorted. `missing` are the clips that the estimate lacks.
     """
 
     clips: tuple[str, ...]
@@ -81,8 +85,6 @@ class Alignment:
     cell_label: Ints
     reference: Spans
     estimate: Spans
-    reference_rows: Ints
-    estimate_rows: Ints
     missing: tuple[str, ...]
 
     def in_clips(self, spans: Spans) -> Spans:
@@ -98,8 +100,7 @@ def align(
     number = {name: index for index, name in enumerate(clips)}
     reference_clip = np.array([number[name] for name in reference.clips], np.int64)[reference.clip]
     given = estimate_clips(reference, estimate, clips, others, where)
-    kept = np.flatnonzero(given[estimate.clip] >= 0)
-    estimate = estimate.take(kept)
+    estimate = estimate.take(given[estimate.clip] >= 0)
 
     classes = Classes.of(used_labels(reference), used_labels(estimate))
     width = max(len(classes), 1)
@@ -110,16 +111,13 @@ def align(
     cells, cell = np.unique(np.concatenate(places), return_inverse=True)
     references = Spans(cell[: len(reference)], reference.onset, reference.offset)
     estimates = Spans(cell[len(reference) :], estimate.onset, estimate.offset)
-    reference_order, estimate_order = references.order(), estimates.order()
     return Alignment(
         clips=clips,
         labels=classes.labels,
         cell_clip=cells // width,
         cell_label=cells % width,
-        reference=references[reference_order],
-        estimate=estimates[estimate_order],
-        reference_rows=reference_order,
-        estimate_rows=kept[estimate_order],
+        reference=references[references.order()],
+        estimate=estimates[estimates.order()],
         missing=missing_clips(clips, given),
     )
 

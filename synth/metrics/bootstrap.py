@@ -6,10 +6,12 @@ Any score is worked out once on such arrays, and the difference of two of them i
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from synth.metrics.timeline import Floats, Ints, Mask, totals
 
@@ -71,14 +73,24 @@ class Bootstrap:
             row[:, 0] = totals(kind, value[used], n_kinds)
             if n_resamples:
                 table = totals(place, value[used], n_kinds * n_bundles).reshape(n_kinds, n_bundles)
-                row[:, 1:] = table.astype(np.float32) @ self.weights
+                row[:, 1:] = self._resampled(table)
         return draws
 
     def clip_sums(self, values: Floats) -> Floats:
         """Draws of the sum of each row of `values`, which has one column per clip: rows × draws."""
         values, bundle = values[:, self.chosen], self.bundle[self.chosen]
-        table = np.array([totals(bundle, row, len(self.weights)) for row in values], np.float32)
-        return np.column_stack([values.sum(axis=1), table @ self.weights])
+        table = np.array([totals(bundle, row, len(self.weights)) for row in values])
+        return np.column_stack([values.sum(axis=1), self._resampled(table)])
+
+    def _resampled(self, table: Floats) -> NDArray[np.float32]:
+        # On a busy machine, threads wait for each other ten times as long as these small products take.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return table.astype(np.float32) @ self.weights
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def bootstrap(units: Sequence[str], *, resamples: int = RESAMPLES, seed: int = 0) -> Bootstrap:

@@ -26,6 +26,7 @@ CLASS_WISE = {metric: f"class_wise_{metric.removeprefix('event_')}" for metric i
 
 _METRIC_OF: dict[str, Metric] = {block: metric for metric in METRICS for block in (metric, CLASS_WISE[metric])}
 BLOCKS = tuple(_METRIC_OF)
+MOST_CLASSES = 3000
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,9 @@ class DetectionEvaluation:
     task: ClassVar[str] = "detection"
 
     scores: dict[str, Score]
-    by: dict[str, dict[str, Subset]]
-    by_overlap: dict[int, OverlapLevel]
-    per_class: dict[str, dict[str, Score]]
+    by: dict[str, dict[str, Subset]] = field(repr=False)
+    by_overlap: dict[int, OverlapLevel] = field(repr=False)
+    per_class: dict[str, dict[str, Score]] = field(repr=False)
     criteria: Criteria
     resampling: Resampling
     unknown_labels: tuple[str, ...]
@@ -178,6 +179,11 @@ def evaluate_events(
 ) -> DetectionEvaluation:
     """Count once, then add the counts up in every grouping."""
     sample = bootstrap(conditions.units(aligned.clips), resamples=resamples, seed=seed)
+    if sample.weights.size and len(aligned.labels) > MOST_CLASSES:
+        raise SynthError(
+            f"the two sides have {len(aligned.labels):,} labels, and intervals are limited to {MOST_CLASSES:,}; "
+            "check the column of labels, or add --resamples 0"
+        )
     counts = {metric: count(aligned, metric, criteria) for metric in METRICS if metric in metrics}
     scorers = [_Scorer(aligned, metric, counted, criteria) for metric, counted in counts.items()]
 

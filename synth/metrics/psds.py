@@ -183,10 +183,10 @@ def _in_order_of_time(table: ScoreTable, where: str) -> ScoreTable:
         return table
     order = np.lexsort((table.offset, table.onset))
     onset, offset = table.onset[order], table.offset[order]
-    for row in np.flatnonzero(abs(onset[1:] - offset[:-1]) > _ROUNDING)[:1]:
+    if (breaks := np.flatnonzero(abs(onset[1:] - offset[:-1]) > _ROUNDING)).size:
         raise SynthError(
-            f"{where}: a frame starts at {onset[row + 1] / SECOND:g} s, but the one before ends at "
-            f"{offset[row] / SECOND:g} s; frames must follow each other without gap or overlap"
+            f"{where}: a frame starts at {onset[breaks[0] + 1] / SECOND:g} s, but the one before ends at "
+            f"{offset[breaks[0]] / SECOND:g} s; frames must follow each other without gap or overlap"
         )
     return ScoreTable(table.labels, onset, np.append(onset[1:], offset[-1]), table.scores[order])
 

@@ -115,7 +115,7 @@ def test_frames_are_taken_in_order_of_time_and_must_not_overlap():
     options = {"dtc": 0.1, "max_efpr": 30_000}
     assert psds(REFERENCE, backward, **options).psds == psds(REFERENCE, ordered, **options).psds > 0
     wide = {clip: ScoreTable(t.labels, t.onset, t.offset + STEP, t.scores) for clip, t in ordered.items()}
-    with pytest.raises(synth.SynthError, match="starts at 0.05 s, but the one before ends at 0.1 s"):
+    with pytest.raises(synth.SynthError, match=r"starts at 0\.05 s, but the one before ends at 0\.1 s"):
         psds(REFERENCE, wide)
 
 

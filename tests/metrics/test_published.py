@@ -62,7 +62,7 @@ def test_scene_folds(data, expected, tmp_path):
 
 
 def test_two_scene_classifiers(data, expected, tmp_path):
-    """One of A's answers is `busystreet ` with a space. The listed counts take it as wrong; we, like sed_eval, don't."""
+    """A has `busystreet ` with a space once. The listed counts take that as wrong; we, like sed_eval, don't."""
     folder, listed = data / "annotations/dcase2013-scenes", expected["dcase2013-scenes"]
     text = (folder / "estimated_a.txt").read_text()
     assert text.count("busystreet \t") == 1
