@@ -1,0 +1,251 @@
+"""The tables and figures on event detectors. Every number is read from an evaluation; none is worked out here."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from synth.errors import SynthError, listing
+from synth.metrics.conditions import natural_order
+from synth.metrics.criteria import METRICS, Criteria, Metric
+from synth.metrics.detection import CLASS_WISE, DetectionEvaluation, Subset
+from synth.metrics.scores import Score
+from synth.reporting import charts
+from synth.reporting.exhibits import MOST_PANELS, Exhibit, file_stems
+from synth.reporting.standings import Standings
+from synth.reporting.tables import Cell, Column, Kind, Measured, Table, written
+
+Detectors: TypeAlias = Standings[DetectionEvaluation]
+
+CROSSED = "polyphony,snr"
+
+_NAMES = dict(zip(METRICS, ("Frame", "Segment", "Onset", "Onset-offset", "Intersection"), strict=True))
+BLOCK_NAMES = _NAMES | {CLASS_WISE[metric]: f"Class-wise {name.lower()}" for metric, name in _NAMES.items()}
+_AXES = {"polyphony": "Polyphony", "snr": "SNR (dB)", "density": "Events per minute"}
+_WORDS = {"snr": "SNR"}
+_SYSTEM = Column("system", "System")
+
+
+def exhibits(detectors: Detectors) -> list[Exhibit]:
+    """All that the evaluations have the numbers for."""
+    best, block = detectors.best, block_of(detectors)
+    found = [ranking(detectors)]
+    if len(detectors.systems) > 1:
+        found.append(pairs(detectors))
+    for column in (column for column in best.by if "," not in column):
+        found.append(against(detectors, column, block, "f_measure"))
+        if column == "polyphony":
+            found += [drop(detectors), against(detectors, column, block, "aeer")]
+            found += [against(detectors, column, "frame", "f_measure")] * (block != "frame")
+    if CROSSED in best.by:
+        found += [heat_map(detectors, name) for name in list(detectors.ranked)[:MOST_PANELS]]
+    if len(best.by_overlap) > 1:
+        found += [recall_by_overlap(detectors), false_alarms_by_overlap(detectors)]
+    return found + ([classes(detectors)] if best.per_class else [])
+
+
+def block_of(detectors: Detectors) -> str:
+    return detectors.measure.block or ""
+
+
+def metric_of(block: str) -> Metric:
+    return next(metric for metric in METRICS if block in (metric, CLASS_WISE[metric]))
+
+
+def definition(metric: Metric, criteria: Criteria) -> str:
+    """When a metric counts something as correct, as a sentence."""
+    collar = f"{1000 * criteria.collar:g} ms"
+    onset = f"A detection is correct if it has an event's label and starts within {collar} of it"
+    return {
+        "frame": f"A class is correct in each {1000 * criteria.frame:g} ms frame in which both sides have it.",
+        "segment": f"A class is correct in each {criteria.segment:g} s segment in which both sides have it.",
+        "event_onset": f"{onset}.",
+        "event_onset_offset": f"{onset}, and ends within the larger of that and {criteria.offset_ratio:.0%} of the "
+        "event's length.",
+        "intersection": f"An event is found if {criteria.gtc:.0%} of it is covered by detections, each of which lies "
+        f"at least {criteria.dtc:.0%} on events of its class.",
+    }[metric]
+
+
+def ranking(detectors: Detectors) -> Exhibit:
+    block = block_of(detectors)
+    others = [other for other in ("event_onset", "frame", "segment") if other != block][:2]
+    shown: list[tuple[str, str, str, Kind]] = [
+        (block, "f_measure", f"{BLOCK_NAMES[block]} F (%)", "percent"),
+        (block, "precision", "Precision (%)", "percent"),
+        (block, "recall", "Recall (%)", "percent"),
+        (block, "aeer", "AEER", "hundredths"),
+        *((other, "f_measure", f"{BLOCK_NAMES[other]} F (%)", "percent") for other in others),
+    ]
+    columns = [_SYSTEM, *(Column(f"{part}_{rate}", title, kind) for part, rate, title, kind in shown)]
+    rows: list[list[Cell]] = [
+        [name, *(_measured(system.scores[part], rate) for part, rate, _, _ in shown)]
+        for name, system in detectors.ranked.items()
+    ]
+    caption = (
+        f"{definition(metric_of(block), detectors.best.criteria)} Precision, recall and AEER are by the same rule. "
+        "Higher is better, except for AEER."
+    )
+    return Exhibit("scores", "Overall scores", caption, Table(columns, rows))
+
+
+def pairs(detectors: Detectors) -> Exhibit:
+    caption = (
+        f"The lead in {BLOCK_NAMES[block_of(detectors)].lower()} F, by the paired bootstrap. A lead whose interval "
+        "includes 0 may be chance. The adjusted p allows for the number of pairs (Holm)."
+    )
+    return Exhibit("differences", "Are the differences real?", caption, detectors.pair_table())
+
+
+def against(detectors: Detectors, column: str, block: str, rate: str) -> Exhibit:
+    """A block's F or AEER at each value of a condition."""
+    levels, word = list(_subsets(detectors.best, column)), _WORDS.get(column, column)
+    series = {
+        name: [_measured(_subsets(system, column)[level].scores[block], rate) for level in levels]
+        for name, system in detectors.systems.items()
+    }
+    is_f = rate == "f_measure"
+    quantity = f"{BLOCK_NAMES[block]} {'F' if is_f else 'AEER'}"
+    if not is_f:
+        caption = "Errors per reference item, as DCASE 2013 counted them. Lower is better, and it can exceed 1."
+    elif column != "polyphony":
+        caption = f"The clips at each {word}, pooled over all other conditions."
+    elif block == "frame":
+        caption = "Whether the right classes are active in each frame. This forgives late onsets and broken events."
+    else:
+        caption = "Polyphony is the most events that sound at once in a clip; much of the clip has fewer."
+    stem = ("f" if is_f else "aeer") if block == block_of(detectors) else f"{block}-f"
+    return Exhibit(
+        f"{stem}-by-{file_stems([column])[column]}",
+        f"{quantity} against {word}",
+        caption + detectors.left_out,
+        _by_level(detectors, column, levels, series, "percent" if is_f else "hundredths"),
+        _curves(detectors, levels, series, _AXES.get(column, column), quantity + " (%)" * is_f, percent=is_f),
+    )
+
+
+def drop(detectors: Detectors) -> Exhibit:
+    lowest, *levels = _subsets(detectors.best, "polyphony")
+    block, paired = block_of(detectors), _is_paired(detectors.best)
+    series = {
+        name: [Measured(each.difference, each.interval) for each in system.drops("polyphony", block).values()]
+        for name, system in detectors.systems.items()
+    }
+    caption = f"F at polyphony {lowest} minus F at each higher level. " + (
+        "The levels have the same events over the same backgrounds, and only the onsets move."
+        if paired
+        else "The levels are different clips, so more than overlap may differ between them."
+    )
+    return Exhibit(
+        "drop-by-polyphony",
+        f"{'Paired drop' if paired else 'Drop'} from polyphony {lowest}",
+        caption + detectors.left_out,
+        _by_level(detectors, "polyphony", levels, series, "percent"),
+        _curves(detectors, levels, series, "Polyphony", f"Drop in {BLOCK_NAMES[block].lower()} F (points)"),
+    )
+
+
+def heat_map(detectors: Detectors, name: str) -> Exhibit:
+    block, subsets = block_of(detectors), _subsets(detectors.systems[name], CROSSED)
+    scores = {tuple(value.split(",")): _measured(subset.scores[block]) for value, subset in subsets.items()}
+    polyphonies, snrs = (sorted(set(values), key=natural_order) for values in zip(*scores, strict=True))
+    cells = [[scores.get((level, snr), Measured(None, None)) for level in polyphonies] for snr in snrs]
+    columns = [Column(f"polyphony_{level}", f"Polyphony {level}", "percent") for level in polyphonies]
+    table = Table([Column("snr", "SNR (dB)"), *columns], [[snr, *row] for snr, row in zip(snrs, cells, strict=True)])
+    draw = partial(
+        charts.grid,
+        np.array([[cell.value for cell in row] for row in cells[::-1]], float),
+        [[written(cell.value, "percent") for cell in row] for row in cells[::-1]],
+        [charts.level_name(snr) for snr in snrs[::-1]],
+        polyphonies,
+        xlabel="Polyphony",
+        ylabel="SNR (dB)",
+        key=f"{BLOCK_NAMES[block]} F",
+    )
+    caption = "Each cell rests on few clips, so read small differences against the intervals in the numbers."
+    stem = file_stems(detectors.systems)[name]
+    return Exhibit(f"heat-map-{stem}", f"{name}: polyphony × SNR", caption, table, draw)
+
+
+def recall_by_overlap(detectors: Detectors) -> Exhibit:
+    levels = [level for level in detectors.best.by_overlap if level]
+    series = {
+        name: [_measured(system.by_overlap[level].frame, "recall") for level in levels]
+        for name, system in detectors.systems.items()
+    }
+    caption = "The share of what sounds that is found, in the frames where exactly this many classes are active."
+    return _by_overlap(detectors, "recall", levels, series, "Frame recall (%)", caption, "percent")
+
+
+def false_alarms_by_overlap(detectors: Detectors) -> Exhibit:
+    series = {
+        name: [
+            Measured(level.false_alarms_per_frame, level.false_alarms_interval) for level in each.by_overlap.values()
+        ]
+        for name, each in detectors.systems.items()
+    }
+    caption = (
+        "Classes wrongly reported per frame; level 0 is background alone. Read it beside recall, which a detector "
+        "that is always on would win."
+    )
+    levels = list(detectors.best.by_overlap)
+    return _by_overlap(detectors, "false alarms", levels, series, "False alarms per frame", caption, "hundredths")
+
+
+def classes(detectors: Detectors) -> Exhibit:
+    metric, ranked = metric_of(block_of(detectors)), detectors.ranked
+    known = {label: blocks[metric] for label, blocks in detectors.best.per_class.items() if blocks[metric].n_ref}
+    labels = sorted(known, key=lambda label: -(known[label].f_measure or 0))
+    scores = {
+        name: {label: _measured(each.per_class[label][metric]) for label in labels} for name, each in ranked.items()
+    }
+    sizes = {label: known[label].n_ref or 0 for label in labels}
+    return detectors.by_class(sizes, scores, "f", f"{BLOCK_NAMES[metric]} F")
+
+
+def _measured(score: Score, rate: str = "f_measure") -> Measured:
+    return Measured(getattr(score, rate), score.interval(rate))
+
+
+def _is_paired(system: DetectionEvaluation) -> bool:
+    """Whether the scenes are synthesized, and each group of them has every polyphony."""
+    known, levels = system.conditions, system.conditions.by["polyphony"]
+    places = {(known.groups.get(clip, clip), level) for clip, level in levels.items()}
+    return known.sources is not None and len(places) == system.resampling.n_units * len(system.by["polyphony"])
+
+
+def _subsets(system: DetectionEvaluation, column: str) -> dict[str, Subset]:
+    if column not in system.by:
+        raise SynthError(
+            f"the scores are not broken down by {column}, only by {listing(system.by) or 'class and overlap'}; "
+            f"evaluate with by=[{column!r}]"
+        )
+    return system.by[column]
+
+
+def _curves(
+    detectors: Detectors, levels: Sequence[str], series: charts.Series, xlabel: str, ylabel: str, percent: bool = True
+) -> Callable[[], Figure]:
+    drawn = {name: series[name] for name in detectors.drawn}
+    return partial(charts.curves, levels, drawn, xlabel, ylabel, percent=percent)
+
+
+def _by_level(detectors: Detectors, column: str, levels: Sequence[str], series: charts.Series, kind: Kind) -> Table:
+    word = _WORDS.get(column, column.capitalize())
+    columns = [Column(f"{column}_{level}", f"{word} {charts.level_name(level)}", kind) for level in levels]
+    return Table([_SYSTEM, *columns], [[name, *series[name]] for name in detectors.ranked])
+
+
+def _by_overlap(
+    detectors: Detectors, what: str, levels: list[int], series: charts.Series, ylabel: str, caption: str, kind: Kind
+) -> Exhibit:
+    names = list(map(str, levels))
+    return Exhibit(
+        f"{what.replace(' ', '-')}-by-overlap",
+        f"{what.capitalize()} by overlap level",
+        caption + detectors.left_out,
+        _by_level(detectors, "overlap", names, series, kind),
+        _curves(detectors, names, series, "Classes active at once", ylabel, percent=kind == "percent"),
+    )

@@ -1,0 +1,76 @@
+"""A report's files: the page, and a folder of figures and tables. They replace earlier ones, and nothing else."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from synth import schemas
+from synth.datasets.manifest import is_inside
+from synth.errors import SynthError
+from synth.files import write_whole
+from synth.metrics.conditions import FORMAT_VERSION
+from synth.progress import Progress
+from synth.reporting import style
+from synth.reporting.page import SIGNATURE
+from synth.reporting.report import Report
+
+INDEX = "report.json"
+
+_MOST_HEAD = 1000
+
+
+def check_page(path: Path) -> None:
+    """Raise `SynthError` if `path` is taken by anything but an earlier report."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if not (head := file.read(_MOST_HEAD)) or SIGNATURE.encode() in head:
+                return
+    if path.exists():
+        raise SynthError(f"{path} exists and is not a report; remove it or choose another --out")
+
+
+def read_document(path: Path, schema: str) -> dict[str, Any]:
+    """A stored document that fits `schema`, or an empty one if there is no such file."""
+    if not path.exists():
+        return {}
+    try:
+        document = json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        document = None
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise SynthError(f"{path}: format version {version} is newer than this release reads; upgrade scene-synth")
+    if schemas.violations(document, schema):
+        raise SynthError(f"{path} is damaged or not a {schema}'s; remove it or choose another folder")
+    return dict(document)
+
+
+def exported_files(folder: Path) -> list[str]:
+    """The paths in `folder` that an earlier export wrote."""
+    return [name for name in read_document(folder / INDEX, "report").get("files", ()) if is_inside(name)]
+
+
+def export(report: Report, folder: Path, progress: Progress) -> None:
+    """Write `figures/`, `tables/` and `report.json`, and remove what an earlier export had beyond those."""
+    files: dict[str, Callable[[], str | bytes]] = {}
+    for name, table in report.tables.items():
+        forms = {"csv": table.csv, "md": table.markdown, "tex": table.latex}
+        files |= {f"tables/{name}.{suffix}": text for suffix, text in forms.items()}
+    for name in report.figure_names:
+        files |= {f"figures/{name}.{form}": partial(_figure_file, report, name, form) for form in style.FORMATS}
+    earlier = exported_files(folder)
+    if taken := [name for name in files if name not in earlier and (folder / name).exists()]:
+        raise SynthError(f"{folder / taken[0]} exists and is not from a report; move it or choose another folder")
+    # Stale files go first, and the index names the new ones before they appear: an interruption leaves no stray.
+    for name in earlier:
+        (folder / name).unlink(missing_ok=True)
+    write_whole(folder / INDEX, json.dumps(report.to_dict() | {"files": list(files)}, indent=1, allow_nan=False) + "\n")
+    for done, (name, content) in enumerate(files.items(), 1):
+        write_whole(folder / name, content())
+        progress("Writing figures and tables", done, len(files))
+
+
+def _figure_file(report: Report, name: str, format: str) -> bytes:
+    return style.rendered(report.figure(name), format)

@@ -1,0 +1,139 @@
+"""Which clips the page plays: those that the systems got most wrong, and some typical ones."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
+from typing import TypeVar
+
+import numpy as np
+
+from synth.datasets.dataset import Dataset
+from synth.metrics.conditions import natural_order
+from synth.metrics.criteria import Metric
+from synth.reporting import excerpts
+from synth.reporting.classification import Classifiers
+from synth.reporting.detection import BLOCK_NAMES, Detectors, block_of, metric_of
+from synth.reporting.excerpts import Excerpt, Mark
+from synth.reporting.exhibits import MOST_PANELS
+from synth.reporting.tables import written
+
+MOST_SAMPLES = 24
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`reason` says why it was picked, if it is among the worst.
+
+    `timelines` has each system's marks, or the reference's under ''. `verdicts` has each system's result in words.
+    """
+
+    clip: str
+    reason: str
+    facts: list[str]
+    excerpt: Excerpt
+    timelines: Mapping[str, list[Mark]] = field(default_factory=dict)
+    verdicts: Mapping[str, str] = field(default_factory=dict)
+    first_system: str = ""
+
+
+def timeline_metric(detectors: Detectors) -> Metric:
+    """Hits and misses need a metric that pairs events."""
+    return "event_onset_offset" if metric_of(block_of(detectors)) == "event_onset_offset" else "event_onset"
+
+
+def of_dataset(dataset: Dataset, split: str | None, count: int) -> list[Sample]:
+    samples = []
+    for clip in islice(_typical(dataset, dataset.clips_of(split)["filename"].tolist()), count):
+        marks = excerpts.reference_marks(dataset.events(), clip) if dataset.task == "detection" else None
+        excerpt = Excerpt.of(dataset.path / clip, excerpts.busiest(marks or []))
+        samples.append(Sample(clip, "", _facts(dataset, clip), excerpt, {} if marks is None else {"": marks}))
+    return samples
+
+
+def of_detectors(dataset: Dataset, detectors: Detectors, count: int) -> list[Sample]:
+    block, systems = block_of(detectors), dict(islice(detectors.ranked.items(), MOST_PANELS))
+    scores = {name: system.clip_scores(block) for name, system in systems.items()}
+    orders: dict[str, list[str]] = {}
+    for name, table in scores.items():
+        counts = systems[name].clip_scores(metric_of(block))
+        errors = counts["n_ref"] + counts["n_est"] - 2 * counts["n_correct"]
+        orders[name] = table.index[np.lexsort((-errors, table["f_measure"]))].tolist()
+    flawed = {name: set(table.index[table["f_measure"] < 1]) for name, table in scores.items()}
+    turns = _in_turn(
+        [[(clip, name) for clip in order[:count] if clip in flawed[name]] for name, order in orders.items()]
+    )
+    worst: dict[str, str] = {}
+    for clip, name in turns:
+        if len(worst) < -(-count // 2):
+            worst.setdefault(clip, name)
+    best = next(iter(systems))
+    clips = _filled(list(worst), _typical(dataset, orders[best]), count)
+
+    marks = {name: excerpts.judged_marks(system, timeline_metric(detectors), clips) for name, system in systems.items()}
+    samples = []
+    for clip in clips:
+        first = worst.get(clip, best)
+        verdicts = {name: _score_in_words(table["f_measure"][clip], block) for name, table in scores.items()}
+        lowest = orders[first][0] == clip
+        reason = f"{'Worst' if lowest else 'Among the worst'} for {first}" if clip in worst else ""
+        excerpt = Excerpt.of(dataset.path / clip, excerpts.busiest(marks[first][clip]))
+        timelines = {name: marks[name][clip] for name in systems}
+        samples.append(Sample(clip, reason, _facts(dataset, clip), excerpt, timelines, verdicts, first))
+    return samples
+
+
+def of_classifiers(dataset: Dataset, classifiers: Classifiers, count: int) -> list[Sample]:
+    systems, clips = classifiers.ranked, classifiers.best.reference.clips
+    wrong = sum((system.predicted != system.truth).astype(int) for system in systems.values())
+    row_of = {clip: row for row, clip in enumerate(clips)}
+    errors = dict(zip(clips, np.asarray(wrong).tolist(), strict=True))
+    most = max(errors.values())
+    worst = list(islice(_typical(dataset, [clip for clip in errors if errors[clip] == most > 0]), -(-count // 2)))
+    samples = []
+    for clip in _filled(worst, _typical(dataset, sorted(errors, key=errors.__getitem__)), count):
+        verdicts = {}
+        for name, system in systems.items():
+            answer, truth = system.predicted[row_of[clip]], system.truth[row_of[clip]]
+            said = system.labels[answer] if answer >= 0 else "no answer"
+            verdicts[name] = f"{said} ({'right' if answer == truth else 'wrong'})"
+        reason = (f"Wrong in {most} of {len(systems)}" if len(systems) > 1 else "Wrong") if clip in worst else ""
+        excerpt = Excerpt.of(dataset.path / clip, 0)
+        samples.append(Sample(clip, reason, _facts(dataset, clip), excerpt, verdicts=verdicts))
+    return samples
+
+
+def _typical(dataset: Dataset, clips: Sequence[str]) -> Iterator[str]:
+    """`clips`, such that the first few are the middle ones of the lowest, highest and middle polyphony, or class."""
+    column = next((name for name in ("polyphony", "label") if name in dataset.clips), None)
+    kind_of = dict(zip(dataset.clips["filename"], dataset.clips[column], strict=True)) if column else {}
+    kinds: dict[str, list[str]] = {}
+    for clip in clips:
+        kinds.setdefault(str(kind_of.get(clip, "")), []).append(clip)
+    ordered = [kinds[kind] for kind in sorted(kinds, key=natural_order)]
+    ends_first = ordered[:1] + ordered[1:][-1:] + _from_middle(ordered[1:-1])
+    return _in_turn([_from_middle(kind) for kind in ends_first])
+
+
+def _from_middle(items: list[_Item]) -> list[_Item]:
+    return items[len(items) // 2 :] + items[: len(items) // 2]
+
+
+def _in_turn(queues: Sequence[Sequence[_Item]]) -> Iterator[_Item]:
+    return (item for item in chain.from_iterable(zip_longest(*queues)) if item is not None)
+
+
+def _filled(worst: list[str], typical: Iterable[str], count: int) -> list[str]:
+    return worst + list(islice((clip for clip in typical if clip not in worst), count - len(worst)))
+
+
+def _score_in_words(f_measure: float, block: str) -> str:
+    name = f"{BLOCK_NAMES[block]} F"
+    return f"{name} undefined" if np.isnan(f_measure) else f"{name} {written(f_measure, 'percent')}%"
+
+
+def _facts(dataset: Dataset, clip: str) -> list[str]:
+    row = dataset.clips[dataset.clips["filename"] == clip].iloc[0].dropna()
+    forms = {"label": "{}", "polyphony": "polyphony {:g}", "snr": "SNR {:.3g} dB", "duration": "{:,.1f} s"}
+    return [form.format(row[column]).replace(" -", " −") for column, form in forms.items() if row.get(column, "") != ""]

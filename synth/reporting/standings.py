@@ -1,0 +1,81 @@
+"""Systems that were scored on one reference, in order of merit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Generic, TypeVar
+
+from synth.metrics import ranking
+from synth.metrics.classification import ClassificationEvaluation
+from synth.metrics.detection import DetectionEvaluation
+from synth.metrics.ranking import Measure, Pair, Rank
+from synth.reporting import charts, style
+from synth.reporting.exhibits import Exhibit
+from synth.reporting.tables import Cell, Column, Measured, Table
+
+_System = TypeVar("_System", DetectionEvaluation, ClassificationEvaluation)
+
+
+@dataclass(frozen=True)
+class Standings(Generic[_System]):
+    """`systems` are in the order given, which decides their colours."""
+
+    systems: Mapping[str, _System]
+    measure: Measure
+
+    @cached_property
+    def ranks(self) -> list[Rank]:
+        return ranking.rank(self.systems, self.measure)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return ranking.compare_pairs(self.systems, self.ranks, self.measure, "exact")
+
+    @property
+    def ranked(self) -> dict[str, _System]:
+        return {rank.name: self.systems[rank.name] for rank in self.ranks}
+
+    @property
+    def best(self) -> _System:
+        return self.systems[self.ranks[0].name]
+
+    @property
+    def drawn(self) -> list[str]:
+        """The best systems, as many as one chart can tell apart."""
+        best = {rank.name for rank in self.ranks[: style.MOST_SERIES]}
+        return [name for name in self.systems if name in best]
+
+    @property
+    def left_out(self) -> str:
+        """The sentence for a caption, if a chart lacks some systems."""
+        return f" The figure has the best {style.MOST_SERIES} systems." * (len(self.systems) > style.MOST_SERIES)
+
+    def pair_table(self) -> Table:
+        columns = [
+            Column("a", "System"),
+            Column("b", "Against"),
+            Column("difference", "Lead (points)", "percent"),
+            Column("p_value", "p", "p"),
+            Column("p_holm", "p, adjusted", "p"),
+        ]
+        rows = [
+            (pair.a, pair.b, Measured(pair.bootstrap.difference, pair.bootstrap.interval), pair.p_value, pair.p_holm)
+            for pair in self.pairs
+        ]
+        return Table(columns, rows)
+
+    def by_class(
+        self, sizes: Mapping[str, int], scores: Mapping[str, Mapping[str, Measured]], stem: str, quantity: str
+    ) -> Exhibit:
+        """`scores[system][label]`, for the labels of `sizes` in that order."""
+        columns = [Column("class", "Class"), Column("n_ref", "In the reference", "count")]
+        columns += [Column(f"{stem} of {name}", name, "percent") for name in scores]
+        rows: list[list[Cell]] = [[label, n, *(each[label] for each in scores.values())] for label, n in sizes.items()]
+        labels, most = list(sizes), charts.MOST_ROWS // (1 + (len(scores) > 3))
+        caption = "From the best system's easiest class to its hardest." + self.left_out
+        if len(labels) > most:
+            caption += f" The figure has the first and last {most // 2} of {len(labels):,} classes."
+            labels = labels[: most // 2] + labels[-most // 2 :]
+        series = {name: [scores[name][label] for label in labels] for name in self.drawn}
+        draw = partial(charts.dots, labels, series, f"{quantity} (%)")
+        return Exhibit(f"{stem}-by-class", f"{quantity} by class", caption, Table(columns, rows), draw)
