@@ -73,11 +73,12 @@ class DetectionEvaluation:
     def drops(self, column: str, block: str, rate: str = "f_measure") -> dict[str, Difference]:
         """For each further value of `column`, the rate at its lowest value minus that at this one.
 
-        Paired scenes are resampled together, so their differences in sources and background cancel.
+        Paired scenes are resampled together, so their differences in sources and background cancel. Values without
+        reference events, such as polyphony 0, are left out.
         """
-        draws = {value: subset.scores[block].draws[RATES.index(rate)] for value, subset in self.by[column].items()}
-        lowest, *further = draws
-        return {value: difference(draws[lowest], draws[value]) for value in further}
+        found = {value: subset.scores[block] for value, subset in self.by[column].items()}
+        draws = [(value, each.draws[RATES.index(rate)]) for value, each in found.items() if each.recall is not None]
+        return {value: difference(draws[0][1], further) for value, further in draws[1:]}
 
     def clip_scores(self, block: str) -> "pd.DataFrame":
         """One row per clip, indexed by filename, with the rates (NaN where undefined) and counts of a block."""
@@ -145,9 +146,11 @@ class DetectionEvaluation:
         return [{"by": by, "value": value, "block": block} | _flat(values) for by, value, block, values in found]
 
     def _drop_documents(self, column: str) -> dict[str, dict[str, Any]]:
-        drops = {block: self.drops(column, block) for block in self.scores}
-        further = list(self.by[column])[1:]
-        return {value: {block: found[value].to_dict() for block, found in drops.items()} for value in further}
+        documents: dict[str, dict[str, Any]] = {}
+        for block in self.scores:
+            for value, drop in self.drops(column, block).items():
+                documents.setdefault(value, {})[block] = drop.to_dict()
+        return documents
 
     def _clip_columns(self, block: str) -> dict[str, Any]:
         check_choice("the block", block, tuple(self.scores))

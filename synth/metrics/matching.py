@@ -50,7 +50,6 @@ def _with_offsets(first: Ints, stop: Ints, low: Ints, high: Ints, offset: Ints) 
     def fits(references: Ints, estimates: Ints) -> Mask:
         return (low[references] <= offset[estimates]) & (offset[estimates] <= high[references])
 
-    cluster = np.cumsum(first >= np.append(0, stop[:-1]))
     first, stop = first.copy(), stop.copy()
     trimming = np.arange(len(first))
     for _ in range(_TRIMMING_ROUNDS):
@@ -67,64 +66,66 @@ def _with_offsets(first: Ints, stop: Ints, low: Ints, high: Ints, offset: Ints) 
     partner[hopeful[alone]] = first[hopeful[alone]]
 
     rivals = hopeful[~alone]
-    contest = _Contest(np.column_stack([first, stop, low, high])[rivals].tolist(), offset)
-    start = 0
-    for size in np.unique(cluster[rivals], return_counts=True)[1].tolist():
-        contest.settle(list(range(start, start + size)))
-        start += size
-    partner[rivals[list(contest.owner.values())]] = list(contest.owner)
+    owner = _Contest(np.column_stack([first, stop, low, high])[rivals].tolist(), offset).settle()
+    partner[rivals[list(owner.values())]] = list(owner)
     return partner
 
 
 class _Contest:
-    """References that compete for estimates, matched along augmenting paths (Pothen and Fan's method)."""
+    """References that compete for estimates. Each has a window: its `first`, `stop`, `low` and `high`."""
 
     def __init__(self, windows: list[list[int]], offset: Ints) -> None:
         self.windows, self.offset = windows, offset
         self.owner: dict[int, int] = {}
+        # Flags in bytes, because `find` skips a long run of cleared ones at once.
         self.free = bytearray(b"\1") * len(offset)
         self.unseen = bytearray(b"\1") * len(offset)
-        self.seen: list[int] = []
 
-    def settle(self, waiting: list[int]) -> None:
-        """Match as many of these references as possible. No others may compete with them."""
-        while waiting:
-            unmatched = [reference for reference in waiting if not self._augment(reference)]
-            while self.seen:
-                self.unseen[self.seen.pop()] = True
-            waiting = unmatched if len(unmatched) < len(waiting) else []
+    def settle(self) -> dict[int, int]:
+        """The reference that gets each estimate in a maximum matching."""
+        for reference in [reference for reference in range(len(self.windows)) if not self._take_free(reference)]:
+            self._augment(reference)
+        return self.owner
 
-    def _augment(self, root: int) -> bool:
-        """Give `root` an estimate, moving others to their alternatives if need be."""
-        references, estimates = [root], []
-        found = self._fitting(root, self.free)
-        while found < 0:
-            contested = self._fitting(references[-1], self.unseen)
-            if contested >= 0:
-                self.unseen[contested] = False
-                self.seen.append(contested)
-                estimates.append(contested)
-                references.append(self.owner[contested])
-                found = self._fitting(references[-1], self.free)
-            elif estimates:
-                del references[-1], estimates[-1]
-            else:
-                return False
-        self.free[found] = False
-        self.owner.update(zip([*estimates, found], references, strict=True))
-        return True
-
-    def _fitting(self, reference: int, among: bytearray) -> int:
-        """The first estimate that fits the reference and is marked in `among`, or -1."""
+    def _take_free(self, reference: int) -> bool:
         start, stop, low, high = self.windows[reference]
         size = _FIRST_SCAN
-        while (start := among.find(1, start, stop)) >= 0:
+        while (start := self.free.find(1, start, stop)) >= 0:
             if low <= self.offset[start] <= high:
-                return start
+                self.free[start], self.owner[start] = False, reference
+                return True
             end = min(start + size, stop)
-            offset = self.offset[start:end]
-            fitting = (low <= offset) & (offset <= high) & np.frombuffer(among, bool, end - start, start)
-            if best := int(fitting.argmax()):
-                return start + best
-            start, size = end, 4 * size
-        return -1
+            start, size = next(iter(self._fitting(start, end, low, high, self.free)), end), 4 * size
+        return False
+
+    def _augment(self, root: int) -> None:
+        """Give `root` an estimate along the shortest chain of references that can each move to another.
+
+        What a failed search has seen can never be part of such a chain, so it stays marked.
+        """
+        claims: dict[int, tuple[int, int]] = {}  # by estimate: the reference that wants it, and the one it would free
+        queue = [(root, -1)]
+        for claim in queue:
+            start, stop, low, high = self.windows[claim[0]]
+            for estimate in self._fitting(start, stop, low, high, self.unseen):
+                claims[estimate], self.unseen[estimate] = claim, False
+                if self.free[estimate]:
+                    self.free[estimate] = False
+                    self._move(estimate, claims)
+                    return
+                queue.append((self.owner[estimate], estimate))
+
+    def _move(self, estimate: int, claims: dict[int, tuple[int, int]]) -> None:
+        while estimate >= 0:
+            reference, freed = claims[estimate]
+            self.owner[estimate], estimate = reference, freed
+        for seen in claims:
+            self.unseen[seen] = True
+
+    def _fitting(self, start: int, stop: int, low: int, high: int, among: bytearray) -> list[int]:
+        """The estimates in [start, stop) that are marked in `among` and end in [low, high]."""
+        if (start := among.find(1, start, stop)) < 0:
+            return []
+        offset, marked = self.offset[start:stop], np.frombuffer(among, bool, stop - start, start)
+        found: list[int] = (start + ((low <= offset) & (offset <= high) & marked).nonzero()[0]).tolist()
+        return found

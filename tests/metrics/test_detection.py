@@ -180,3 +180,9 @@ def test_the_quick_f_is_that_of_the_evaluation(block):
     estimate = seconds(("a.wav", 1.15, 2.7, "door"), ("b.wav", 1, 4, "keys"), ("c.wav", 0, 1, "keys"))
     expected = evaluate(reference, estimate, collar=0.2).scores[block].f_measure
     assert f_measure(table(reference), table(estimate), block, Criteria(collar=0.2)) == expected > 0
+
+
+def test_drops_start_from_the_lowest_polyphony_that_has_events():
+    reference = seconds(("a.wav", 1, 2, "door"), ("b.wav", 1, 2, "door"), ("b.wav", 1, 2, "keys"))
+    drops = evaluate(reference, reference[:2]).drops("polyphony", "event_onset", "recall")
+    assert {value: drop.difference for value, drop in drops.items()} == {"2": 0.5}
