@@ -1,17 +1,32 @@
 """`synth.figures`: the report's figures as Matplotlib figures, made without pyplot."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from matplotlib.figure import Figure
 
 from synth.api.evaluation import evaluate
 from synth.api.references import Annotations
+from synth.api.reports import BLOCK
 from synth.datasets.dataset import Dataset, open_dataset
 from synth.errors import SynthError, counted, listing
 from synth.events import names
 from synth.files import PathLike, write_whole
+from synth.metrics.classification import ClassificationEvaluation
+from synth.metrics.criteria import check_choice
 from synth.metrics.detection import DetectionEvaluation
-from synth.reporting import excerpts, scene_plot, style
+from synth.metrics.ranking import Comparison, Scored
+from synth.reporting import classification, contents, detection, excerpts, scene_plot, style
+from synth.reporting.exhibits import Exhibit
+from synth.reporting.report import Report, classifiers_among, detectors_among
+from synth.reporting.standings import Standings
+
+if TYPE_CHECKING:
+    from synth.api.studies import Study
+
+Results: TypeAlias = "Study | Report | Comparison | Scored | Mapping[str, Scored]"
+"""What `study`, `report`, `compare` or `evaluate` returned, or evaluations by name."""
 
 
 def save(figure: Figure, path: PathLike) -> Path:
@@ -46,6 +61,82 @@ def scene(
     return scene_plot.scene(excerpt, marks, names.stem(name), judged=estimate is not None)
 
 
+def f_measure(results: Results, by: str = "polyphony", *, block: str = BLOCK) -> Figure:
+    """Each detector's F against a condition, with 95% bands."""
+    return _drawn(detection.against(_detectors(results, block), by, block, "f_measure"))
+
+
+def aeer(results: Results, by: str = "polyphony", *, block: str = BLOCK) -> Figure:
+    """Each detector's AEER against a condition, with 95% bands."""
+    return _drawn(detection.against(_detectors(results, block), by, block, "aeer"))
+
+
+def drop(results: Results, *, block: str = BLOCK) -> Figure:
+    """F at the lowest polyphony minus F at each other, with the bands of the paired bootstrap."""
+    return _drawn(detection.drop(_detectors(results, block)))
+
+
+def heat_map(results: Results, system: str | None = None, *, block: str = BLOCK) -> Figure:
+    """F by polyphony and SNR, of the best detector or another. It needs scores `by=["polyphony,snr"]`."""
+    detectors = _detectors(results, block)
+    return _drawn(detection.heat_map(detectors, _chosen(detectors, system)))
+
+
+def recall_by_overlap(results: Results) -> Figure:
+    """Frame recall against the number of classes that are active at once."""
+    return _drawn(detection.recall_by_overlap(_detectors(results, "frame")))
+
+
+def false_alarms_by_overlap(results: Results) -> Figure:
+    """False alarms per frame against the number of classes that are active at once."""
+    return _drawn(detection.false_alarms_by_overlap(_detectors(results, "frame")))
+
+
+def by_class(results: Results, *, block: str = BLOCK) -> Figure:
+    """Each class's F, or for classifiers its accuracy, with 95% intervals."""
+    if classifiers := classifiers_among(_systems(results)):
+        return _drawn(classification.classes(classifiers))
+    return _drawn(detection.classes(_detectors(results, block)))
+
+
+def accuracies(results: Results) -> Figure:
+    """Classifiers from the best down, with 95% intervals."""
+    return _drawn(classification.accuracies(_classifiers(results)))
+
+
+def confusion(results: Results, system: str | None = None) -> Figure:
+    """The confusion matrix of the best classifier, or of another."""
+    classifiers = _classifiers(results)
+    return _drawn(classification.confusion(classifiers, _chosen(classifiers, system)))
+
+
+def mcnemar(results: Results) -> Figure:
+    """McNemar's exact p for each pair of classifiers."""
+    if len((classifiers := _classifiers(results)).systems) < 2:
+        raise SynthError("McNemar's test compares classifiers, so it needs at least two")
+    return _drawn(classification.mcnemar(classifiers))
+
+
+def class_balance(dataset: PathLike) -> Figure:
+    """The events of each class, or its clips in a classification dataset."""
+    return _drawn(contents.class_balance(open_dataset(dataset)))
+
+
+def lengths(dataset: PathLike) -> Figure:
+    """A histogram of the events' lengths, or of the clips' in a classification dataset."""
+    return _drawn(contents.lengths(open_dataset(dataset)))
+
+
+def time_at_polyphony(dataset: PathLike) -> Figure:
+    """The share of time in which 0, 1, 2, … events sound."""
+    return _drawn(contents.time_at_polyphony(open_dataset(dataset)))
+
+
+def snr(dataset: PathLike) -> Figure:
+    """A histogram of the SNRs at which a synthesized dataset's events were mixed."""
+    return _drawn(contents.snr(open_dataset(dataset)))
+
+
 def _clip_name(dataset: Dataset, clip: int | str, split: str | None) -> str:
     clips: list[str] = dataset.clips_of(None if isinstance(clip, str) else split)["filename"].tolist()
     if isinstance(clip, str):
@@ -53,3 +144,36 @@ def _clip_name(dataset: Dataset, clip: int | str, split: str | None) -> str:
     if not -len(clips) <= clip < len(clips):
         raise SynthError(f"there is no clip {clip} among {counted(len(clips), 'clip')}, which are counted from 0")
     return clips[clip]
+
+
+def _drawn(exhibit: Exhibit) -> Figure:
+    assert exhibit.draw
+    return exhibit.draw()
+
+
+def _systems(results: Results) -> Mapping[str, Scored]:
+    if isinstance(results, DetectionEvaluation | ClassificationEvaluation):
+        return {"system": results}
+    if isinstance(results, Report | Comparison):
+        return results.systems
+    return results if isinstance(results, Mapping) else results.report.systems
+
+
+def _detectors(results: Results, block: str) -> detection.Detectors:
+    if not (detectors := detectors_among(_systems(results), block)):
+        raise SynthError("this figure is of event detectors, and the results have none")
+    for system in detectors.systems.values():
+        check_choice("block", block, tuple(system.scores))
+    return detectors
+
+
+def _classifiers(results: Results) -> classification.Classifiers:
+    if not (classifiers := classifiers_among(_systems(results))):
+        raise SynthError("this figure is of classifiers, and the results have none")
+    return classifiers
+
+
+def _chosen(standings: Standings[Any], system: str | None) -> str:
+    name = standings.ranks[0].name if system is None else system
+    check_choice("the system", name, tuple(standings.systems))
+    return name

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TypeAlias
 
@@ -84,8 +85,7 @@ def score(
     if not estimates:
         return {}
     if dataset.task == "classification":
-        changes = {"collar": criteria.collar, "offset_ratio": criteria.offset_ratio}
-        return compare(dataset, estimates, split=split, rename=rename, progress=progress, **changes).systems
+        return compare(dataset, estimates, split=split, rename=rename, progress=progress, **asdict(criteria)).systems
     by = _breakdowns(dataset, split)
     reference = load_reference(
         dataset, task=None, split=split, fold=None, by=by, conditions=None, durations=None, rename=rename

@@ -9,10 +9,12 @@ from synth.api.reports import report
 from synth.cli import scoring
 from synth.cli.common import Json, Rename, defaults, pairs, print_json, progress_bar
 from synth.cli.compare import named_estimates
-from synth.cli.scores import say
+from synth.cli.scores import say, table
 from synth.cli.scoring import option
+from synth.reporting.report import Report
 
 _DEFAULTS = defaults(report)
+_MOST_LEVELS = 6
 
 Block = Annotated[
     str, typer.Option(metavar="NAME", help="The scores that rank detectors and fill the figures, such as frame.")
@@ -59,7 +61,22 @@ def command(
     if as_json:
         print_json(result.to_dict() | {"page": str(out)})
         return
-    say(f"{result.finding.headline}. {result.finding.detail}")
+    print_scores(result)
     print(f"\nThe report is {out}")
     if export:
         print(f"Its figures and tables are in {export}")
+
+
+def print_scores(result: Report) -> None:
+    """The finding, and each system's main score, by polyphony where that varies."""
+    say(f"{result.finding.headline}. {result.finding.detail}")
+    if not result.systems:
+        return
+    overall, levels = result.tables["scores"], result.tables.get("f-by-polyphony")
+    header = ["system", overall.columns[1].title, "95% interval"]
+    rows = [[name, *score] for (name, _), score, *_ in overall.shown()]
+    if levels:
+        header += [column.title.replace("Polyphony ", "P=") for column in levels.columns[1 : 1 + _MOST_LEVELS]]
+        for row, cells in zip(rows, levels.shown(), strict=True):
+            row += [value for value, _ in cells[1 : 1 + _MOST_LEVELS]]
+    table(header, rows)

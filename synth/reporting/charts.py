@@ -1,6 +1,7 @@
 """The kinds of chart that figures are made of. They take plain values, and know nothing of scores or datasets."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from synth.reporting import style
 from synth.reporting.tables import Measured
@@ -95,7 +96,7 @@ def columns(levels: Sequence[str], shares: Sequence[float], xlabel: str, ylabel:
     return figure
 
 
-def histogram(values: ArrayLike, xlabel: str, ylabel: str) -> Figure:
+def histogram(values: NDArray[np.float64], xlabel: str, ylabel: str) -> Figure:
     """A few distinct values get a column each, at their true places."""
     distinct, counts = np.unique(np.round(values, 3), return_counts=True)
     with style.canvas(2.5) as figure:
@@ -126,7 +127,11 @@ def grid(
     size = max(shades.shape)
     slanted = max(map(len, heads)) * len(heads) > 32
     width = style.WIDTH + 0.12 * min(max(len(heads) - 10, 0), MOST_ROWS)
-    height = 0.9 + min(0.42 * len(rows), width - 1.9) + 0.055 * slanted * max(len(style.short(head)) for head in heads)
+    height = (
+        0.9
+        + min(0.62 * len(rows), max(2, width - 1.9 if len(rows) > 5 else 0))
+        + 0.055 * slanted * max(len(style.short(head)) for head in heads)
+    )
     with style.canvas(max(height, 1.8), width) as figure:
         axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
         edges = np.arange(len(heads) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
@@ -138,7 +143,7 @@ def grid(
             _write_cells(axes, shades, texts)
         style.name_rows(axes, rows if not large else [])
         axes.set_ylim(len(rows) - 0.5, -0.5)
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
         axes.set_xticks([] if large else range(len(heads)), [] if large else list(map(style.short, heads)), **slant)
         axes.tick_params(length=0, labelsize=9.5 if size <= 8 else 8)
         axes.spines[:].set_visible(False)
@@ -176,6 +181,6 @@ def _scale(axis: Axis, percent: bool) -> None:
 
 
 def _count_scale(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=3))
     axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axis.grid()

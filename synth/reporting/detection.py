@@ -32,18 +32,19 @@ def exhibits(detectors: Detectors) -> list[Exhibit]:
     """All that the evaluations have the numbers for."""
     best, block = detectors.best, block_of(detectors)
     found = [ranking(detectors)]
-    if len(detectors.systems) > 1:
-        found.append(pairs(detectors))
-    for column in (column for column in best.by if "," not in column):
-        found.append(against(detectors, column, block, "f_measure"))
-        if column == "polyphony":
-            found += [drop(detectors), against(detectors, column, block, "aeer")]
-            found += [against(detectors, column, "frame", "f_measure")] * (block != "frame")
+    if "polyphony" in best.by:  # the answer to the headline's question comes first
+        found[:0] = [against(detectors, "polyphony", block, "f_measure"), drop(detectors)]
+        found += [against(detectors, "polyphony", block, "aeer")]
+        found += [against(detectors, "polyphony", "frame", "f_measure")] if block != "frame" else []
+    others = [column for column in best.by if column not in ("polyphony", CROSSED)]
+    found += [against(detectors, column, block, "f_measure") for column in others]
     if CROSSED in best.by:
         found += [heat_map(detectors, name) for name in list(detectors.ranked)[:MOST_PANELS]]
+    if best.per_class:
+        found.append(classes(detectors))
     if len(best.by_overlap) > 1:
         found += [recall_by_overlap(detectors), false_alarms_by_overlap(detectors)]
-    return found + ([classes(detectors)] if best.per_class else [])
+    return found + ([pairs(detectors)] if len(detectors.systems) > 1 else [])
 
 
 def block_of(detectors: Detectors) -> str:
@@ -164,7 +165,7 @@ def heat_map(detectors: Detectors, name: str) -> Exhibit:
         ylabel="SNR (dB)",
         key=f"{BLOCK_NAMES[block]} F",
     )
-    caption = "Each cell rests on few clips, so read small differences against the intervals in the numbers."
+    caption = "Darker is better. A cell rests on few clips, so check small differences against its interval."
     stem = file_stems(detectors.systems)[name]
     return Exhibit(f"heat-map-{stem}", f"{name}: polyphony × SNR", caption, table, draw)
 

@@ -20,7 +20,7 @@ LONGEST = 60.0
 
 _RATE = 32_000
 _WINDOW, _COLUMNS, _BANDS = 1024, 1400, 128
-_RANGE_DB = 65
+_RANGE_DB = 60
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Excerpt:
         power = np.abs(np.fft.rfft(frames * np.hanning(_WINDOW))) ** 2
         places = self.height_of(np.fft.rfftfreq(_WINDOW, 1 / _RATE)) * _BANDS
         weights = np.maximum(1.5 - np.abs(places - np.arange(_BANDS)[:, None] - 0.5), 0)
-        levels = 10 * np.log10(weights @ power.T / weights.sum(axis=1, keepdims=True).clip(1e-9) + 1e-14)
+        levels = 10 * np.log10(weights @ power.T + 1e-14)  # summed, so that wide bands lift the faint top
         return np.asarray(np.clip(1 + (levels - max(levels.max(), -60)) / _RANGE_DB, 0, 1))
 
     def height_of(self, hertz: NDArray[np.floating] | float) -> NDArray[np.float64]:

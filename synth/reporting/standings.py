@@ -70,7 +70,7 @@ class Standings(Generic[_System]):
         """`scores[system][label]`, for the labels of `sizes` in that order."""
         columns = [Column("class", "Class"), Column("n_ref", "In the reference", "count")]
         columns += [Column(f"{stem} of {name}", name, "percent") for name in scores]
-        rows: list[list[Cell]] = [[label, n, *(each[label] for each in scores.values())] for label, n in sizes.items()]
+        rows: list[list[Cell]] = [[key, sizes[key], *[each[key] for each in scores.values()]] for key in sizes]
         labels, most = list(sizes), charts.MOST_ROWS // (1 + (len(scores) > 3))
         caption = "From the best system's easiest class to its hardest." + self.left_out
         if len(labels) > most:

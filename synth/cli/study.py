@@ -1,0 +1,119 @@
+"""`synth study`."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from synth.api.runs import Run
+from synth.api.studies import GRID, Study, study
+from synth.cli import scoring
+from synth.cli.baseline import _settings
+from synth.cli.common import Json, defaults, print_json, progress_bar
+from synth.cli.recipe_options import recipe_options, with_recipe_options
+from synth.cli.report import Block, Samples, print_scores
+from synth.cli.scores import say
+from synth.cli.scoring import option
+from synth.errors import SynthWarning, listing
+
+_DEFAULTS = defaults(study)
+
+
+@with_recipe_options()
+def command(
+    source: Annotated[
+        str | None, typer.Argument(help="An existing dataset, a TOML recipe or a recipe's name.", show_default=False)
+    ] = None,
+    *,
+    system: Annotated[
+        list[str] | None,
+        option("SYSTEM", "A baseline, or 'NAME=COMMAND' with {input} and {output}. Repeatable. Default: nmf."),
+    ] = None,
+    polyphony: Annotated[str | None, option("LIST", f"The most events at once. Default: {GRID['polyphony']}.")] = None,
+    snr: Annotated[str | None, option("LIST", f"Events over the background, in dB. Default: {GRID['snr']}.")] = None,
+    duration: Annotated[str | None, option("X", f"Seconds per scene. Default: {GRID['duration']}.")] = None,
+    scenes: Annotated[
+        int | None,
+        option("N", f"Test scenes per condition; with --splits, those of all splits. Default: {GRID['scenes']}."),
+    ] = None,
+    out: Annotated[Path | None, option("FOLDER", "The study's folder. Default: under out/.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Start afresh, replacing an earlier study.")] = False,
+    changes: Annotated[
+        list[str] | None, option("SYSTEM.KEY=VALUE", "Change a baseline's setting. Repeatable.", "--set")
+    ] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For each outside system.")] = _DEFAULTS["timeout"],
+    split: scoring.Split = None,
+    block: Block = _DEFAULTS["block"],
+    samples: Samples = _DEFAULTS["samples"],
+    preset: scoring.Preset = None,
+    collar: scoring.Collar = None,
+    offset_ratio: scoring.OffsetRatio = None,
+    average: scoring.Average = None,
+    jobs: Annotated[int | None, option("N", "Worker processes for the build. Default: all cores.")] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """How does a detector cope with overlap? Build a paired grid, run systems on it, and write the report.
+
+    \b
+    synth study --system nmf --system 'mine=python detect.py {input} {output}'
+
+    {input} is a folder of anonymous audio, and {output} the table to write: filename, onset, offset, event_label.
+    {train} and {dev} are folders with labelled scenes and their isolated events. Running again repeats only what is
+    missing or has changed.
+    """
+    grid = recipe_options(options | {"polyphony": polyphony, "snr": snr, "duration": duration, "scenes": scenes})
+    with progress_bar() as progress, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "the system .* failed", SynthWarning)  # printed below, with its output
+        result = study(
+            source,
+            systems=system or (),
+            settings=_by_system(changes),
+            out=out,
+            overwrite=overwrite,
+            timeout=timeout,
+            split=split,
+            block=block,
+            samples=samples,
+            preset=preset,
+            collar=collar,
+            offset_ratio=offset_ratio,
+            average=average,  # type: ignore[arg-type]
+            jobs=jobs,
+            progress=progress,
+            **grid,
+        )
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _print_summary(result)
+    for name in result.failed:
+        _print_failure(name, result.runs[name])
+    if result.failed:
+        raise typer.Exit(1)
+
+
+def _by_system(changes: list[str] | None) -> dict[str, dict[str, object]]:
+    settings: dict[str, dict[str, object]] = {}
+    for target, value in _settings(changes).items():
+        name, _, key = target.rpartition(".")
+        if not name:
+            raise typer.BadParameter(f"say whose setting {key!r} is, as in nmf.{key}", param_hint="--set")
+        settings.setdefault(name, {})[key] = value
+    return settings
+
+
+def _print_summary(result: Study) -> None:
+    print_scores(result.report)
+    print()
+    if reused := [name for name, run in result.runs.items() if run.status == "reused"]:
+        say(f"Unchanged, so not run again: {listing(reused, most=20)}.")
+    print(f"Report   {result.page}\nFigures  {result.path / 'figures'}\nTables   {result.path / 'tables'}")
+
+
+def _print_failure(name: str, run: Run) -> None:
+    lines = [f"\nerror: the system {name} failed: {run.error}", *(f"  | {line}" for line in run.output.splitlines())]
+    lines += [f"  Its log is {run.log}"] if run.log else []
+    print("".join(char if char.isprintable() or char == "\n" else " " for char in "\n".join(lines)), file=sys.stderr)
