@@ -11,8 +11,8 @@ from synth.baselines.corpus import Corpus
 from synth.baselines.model import Model, check_replaceable, load_model
 from synth.baselines.prediction import Prediction, Predictor, Row
 from synth.baselines.settings import load_settings
-from synth.baselines.sources import training_events
-from synth.baselines.system import TASKS, load_system, task_of
+from synth.baselines.sources import Sources, training_events
+from synth.baselines.system import TASKS, Settings, load_system, task_of
 from synth.baselines.training import Trainer
 from synth.datasets.dataset import is_dataset, open_dataset
 from synth.errors import SynthError, listing
@@ -48,6 +48,7 @@ def train(
     fold: str | int | None = None,
     events: Paths | None = None,
     backgrounds: Paths | None = None,
+    rooms: Paths | None = None,
     rename: Mapping[str, str] | None = None,
     config: PathLike | None = None,
     settings: Mapping[str, object] | None = None,
@@ -58,14 +59,15 @@ def train(
 
     A detector is tuned on `dev`, or else on its training clips. It learns from the sources that the training split
     was made from, or from the isolated `events` (whose labels `rename` changes), or else from the annotated clips.
-    `events` and `backgrounds` also say where a dataset's own sources are, if they have moved.
+    `events`, `backgrounds` and `rooms` also say where a dataset's own sources are, if they have moved.
     `settings` override those in the TOML file `config`, and both override the defaults.
 
     Raises `SynthError` if the dataset doesn't suit the system, or `out` is a file other than a model.
     """
     if out is not None:
         check_replaceable(Path(out))
-    trainer = _trainer(name, dataset, events, backgrounds, rename, config, settings, seed, progress)
+    sources = Sources(events, backgrounds, rooms, rename or {})
+    trainer = _trainer(name, dataset, sources, load_settings(name, config, settings), seed, progress)
     model = trainer.train(trainer.corpus.roles(None if fold is None else str(fold)), progress)
     if out is not None:
         model.save(out)
@@ -114,6 +116,7 @@ def run(
     allow_heard: bool = False,
     events: Paths | None = None,
     backgrounds: Paths | None = None,
+    rooms: Paths | None = None,
     rename: Mapping[str, str] | None = None,
     config: PathLike | None = None,
     settings: Mapping[str, object] | None = None,
@@ -127,7 +130,8 @@ def run(
     from synth.api.evaluation import evaluate
 
     _check_outputs(name, out, scores)
-    trainer = _trainer(name, dataset, events, backgrounds, rename, config, settings, seed, progress)
+    sources = Sources(events, backgrounds, rooms, rename or {})
+    trainer = _trainer(name, dataset, sources, load_settings(name, config, settings), seed, progress)
     corpus = trainer.corpus
     split = corpus.dataset.choose_split(split)
     folds = corpus.folds if corpus.folds and split is None else (None,)
@@ -150,27 +154,17 @@ def run(
     return Run(tuple(models), prediction, evaluate(corpus.dataset, prediction.table, split=split))
 
 
-def _trainer(
-    name: str,
-    path: PathLike,
-    events: Paths | None,
-    backgrounds: Paths | None,
-    rename: Mapping[str, str] | None,
-    config: PathLike | None,
-    changes: Mapping[str, object] | None,
-    seed: int,
-    progress: Progress,
-) -> Trainer:
-    settings, task, dataset = load_settings(name, config, changes), task_of(name), open_dataset(path)
+def _trainer(name: str, path: PathLike, sources: Sources, settings: Settings, seed: int, progress: Progress) -> Trainer:
+    task, dataset = task_of(name), open_dataset(path)
     if not 0 <= seed <= _MOST_SEED:
         raise SynthError(f"--seed is {seed}; use 0 to {_MOST_SEED}")
     if task != dataset.task:
         fitting = listing(other for other in TASKS if TASKS[other] == dataset.task)
         raise SynthError(f"{name} is for {task}, but {dataset.path} is for {dataset.task}; use one of {fitting}")
-    if task == "classification" and (events or backgrounds or rename):
-        raise SynthError(f"--events, --backgrounds and --rename are for detectors; {name} learns from whole clips")
+    if task == "classification" and any(sources):
+        raise SynthError(f"--events, --backgrounds, --rooms and --rename are for detectors, and {name} is a classifier")
     load_system(name).transform(settings)
-    bank = training_events(dataset, events, backgrounds, rename or {}, progress) if task == "detection" else None
+    bank = training_events(dataset, sources, progress) if task == "detection" else None
     return Trainer(name, settings, seed, Corpus(dataset), bank)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from synth.baselines.spectra import Frames, Transform
-from synth.baselines.streaming import spectra_of
+from synth.baselines.streaming import in_threads, spectra_of
 from synth.baselines.system import Annotated
 from synth.datasets.dataset import Dataset
 from synth.errors import SynthError, listing, suggestion
@@ -16,6 +16,7 @@ from synth.events.names import label_key
 from synth.events.table import SECOND
 from synth.files import sha256_of
 from synth.metrics.timeline import Spans
+from synth.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -75,17 +76,23 @@ class Corpus:
             raise SynthError(f"{self.dataset.path} has no clips left to train on")
         return Roles(training, tuning or training)
 
-    def sample(self, clips: Sequence[str], minutes: float, transform: Transform, seed: int) -> dict[str, Frames]:
+    def sample(
+        self, clips: Sequence[str], minutes: float, transform: Transform, seed: int, progress: Progress
+    ) -> dict[str, Frames]:
         """The spectra of clips taken at random until they last `minutes`. The last one is cut to fit."""
-        remaining = minutes * 60 * transform.rate / transform.hop
-        taken = {}
+        durations, remaining = self.column("duration"), 60 * minutes
+        frames = {}
         for index in np.random.default_rng(seed).permutation(len(clips)):
-            if remaining < 1:
+            if remaining <= 0:
                 break
-            spectra = self.spectra(clips[index], transform)
-            taken[clips[index]] = spectra[: int(min(remaining, len(spectra)))]
-            remaining -= len(spectra)
-        return taken
+            seconds = float(durations[clips[index]])
+            frames[clips[index]] = int(min(seconds, remaining) * transform.rate / transform.hop) + 1
+            remaining -= seconds
+        spectra = self.read(list(frames), transform, progress)
+        return {clip: whole[: frames[clip]] for clip, whole in zip(frames, spectra, strict=True)}
+
+    def read(self, clips: Sequence[str], transform: Transform, progress: Progress) -> list[Frames]:
+        return in_threads(lambda clip: self.spectra(clip, transform), clips, "Reading clips", progress)
 
     def spectra(self, clip: str, transform: Transform) -> Frames:
         if (clip, transform) not in self._spectra:

@@ -12,7 +12,7 @@ from synth.metrics.matching import match
 from synth.metrics.timeline import Floats, Spans, run_starts, sweep
 
 _COLLAR = 0.1  # seconds, as in scoring
-_SHARES_ABOVE = np.geomspace(0.7, 0.001, 30)  # of all scores, for the automatic thresholds
+_AUTOMATIC_THRESHOLDS = 50
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,11 @@ def tune(scores: Sequence[Frames], reference: Spans, settings: Settings, frame_r
 
 
 def _thresholds(scores: Sequence[Frames], choices: list[float | str]) -> list[float]:
-    automatic = np.quantile(np.concatenate(scores), 1 - _SHARES_ABOVE).tolist() if "auto" in choices else []
-    return [choice for choice in choices if not isinstance(choice, str)] + automatic
+    given = [choice for choice in choices if not isinstance(choice, str)]
+    if "auto" not in choices:
+        return given
+    low, high = np.quantile(np.concatenate(scores), [0.3, 0.9999]).tolist()
+    return [*given, *np.geomspace(max(low, high / 1000, 1e-9), max(high, 1e-9), _AUTOMATIC_THRESHOLDS).tolist()]
 
 
 def _runs(clips: Iterable[Iterable[Frames]], threshold: float) -> tuple[Spans, Floats]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from torch import nn
 
@@ -48,7 +49,7 @@ def scorer(weights: Weights, settings: Settings) -> Scorer:
     def score(spectra: Frames) -> Frames:
         """One vote from each frame that sounds."""
         audible = np.flatnonzero(sounding(spectra))
-        frames: Frames = (log_power(spectra[audible]) - centre) / spread
+        frames = np.asarray((log_power(spectra[audible]) - centre) / spread, np.float32)
         votes = np.zeros((len(spectra), classes), np.float32)
         votes[audible, logits(frames[_context(len(frames), settings)]).argmax(dim=1).numpy()] = 1
         return votes
@@ -68,5 +69,5 @@ def _network(classes: int, settings: Settings) -> nn.Module:
 
 def _context(count: int, settings: Settings) -> NDArray[np.intp]:
     """For each of a clip's frames, the indices of those around it; the first and last frame repeat."""
-    offsets: NDArray[np.intp] = np.arange(settings["context"]) - settings["context"] // 2
-    return np.clip(np.arange(count)[:, None] + offsets, 0, count - 1)
+    size: int = settings["context"]
+    return sliding_window_view(np.pad(np.arange(count), (size // 2, (size - 1) // 2), mode="edge"), size)

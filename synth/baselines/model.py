@@ -114,7 +114,8 @@ def _read(path: Path) -> tuple[Any, Weights]:
     with zipfile.ZipFile(path) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
             raise SynthError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 20} MB for a model")
-        description = json.loads(archive.read(_DESCRIPTION))
-        # Reading a member whole checks its CRC.
-        arrays = {name: io.BytesIO(archive.read(name)) for name in archive.namelist() if name.endswith(".npy")}
-    return description, {name.removesuffix(".npy"): np.load(data, allow_pickle=False) for name, data in arrays.items()}
+        members = {name: io.BytesIO(archive.read(name)) for name in archive.namelist()}  # which checks their CRCs
+    description = json.load(members.pop(_DESCRIPTION))
+    return description, {
+        name.removesuffix(".npy"): np.lib.format.read_array(data, allow_pickle=False) for name, data in members.items()
+    }

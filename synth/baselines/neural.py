@@ -1,5 +1,6 @@
 """What the PyTorch systems share: the device, the training loop and weights as plain arrays."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -66,9 +67,10 @@ def restored(network: nn.Module, weights: Weights) -> Callable[[NDArray[np.float
     """The trained network as a function from a batch of inputs to logits."""
     network.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()})
     _on_device(network).eval()
+    turn = threading.Lock()  # one call already takes all cores
 
     def logits(inputs: NDArray[np.float32]) -> Tensor:
-        with torch.inference_mode():
+        with turn, torch.inference_mode():
             outputs: Tensor = network(torch.from_numpy(inputs).to(DEVICE))
         return outputs.cpu()
 

@@ -61,10 +61,22 @@ def scorer(weights: Weights, settings: Settings) -> Scorer:
 
 
 def activations(spectra: Frames, bases: Frames, settings: Settings) -> Frames:
-    """The weights, of shape (frames, bases), with which fixed `bases` of shape (bases, bins) best make `spectra`."""
+    """The weights, of shape (frames, bases), with which fixed `bases`, each summing to 1, best make `spectra`."""
     spectra = spectra + _TINY
-    found: Frames = np.repeat(spectra.sum(axis=1, keepdims=True) / np.float32(len(bases)), len(bases), axis=1)
-    for _ in range(settings["iterations"]):
+    total = spectra.sum(axis=1, keepdims=True)
+    found: Frames = np.repeat(total / np.float32(len(bases)), len(bases), axis=1)
+    remaining = settings["iterations"]
+    if settings["beta"] == 1 and not settings["sparsity"]:
+        # Under KL, successive steps are nearly equal, so a squared step does the work of two at the cost of one.
+        # All that it overshoots is the sum, which must be the spectrum's.
+        transposed, model = np.ascontiguousarray(bases.T), np.empty_like(spectra)
+        while remaining > 2:
+            step = np.divide(spectra, np.matmul(found, bases, out=model), out=model) @ transposed
+            found *= np.square(step, out=step)
+            found *= total / found.sum(axis=1, keepdims=True)
+            np.maximum(found, _TINY, out=found)
+            remaining -= 2
+    for _ in range(remaining):
         _update(found, bases, spectra, settings["beta"], settings["sparsity"])
     return found
 

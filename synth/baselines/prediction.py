@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -14,7 +15,7 @@ from synth.baselines.corpus import Corpus
 from synth.baselines.decoding import Decoder, decode, smoothed
 from synth.baselines.model import Model
 from synth.baselines.spectra import Frames
-from synth.baselines.streaming import spectra_of, windowed
+from synth.baselines.streaming import in_threads, spectra_of, windowed
 from synth.baselines.system import load_system, task_of
 from synth.errors import SynthError
 from synth.events.sheets import tsv_text
@@ -84,15 +85,14 @@ class Predictor:
 
         The files are streamed, unless they are clips of a `cache`, which keeps their spectra for other models.
         """
-        rows: list[Row] = []
-        for done, (clip, path) in enumerate(files.items(), 1):
-            pieces = [cache.spectra(clip, self._transform)] if cache else spectra_of(path, self._transform)
+
+        def rows_of(clip: str) -> list[Row]:
+            pieces = [cache.spectra(clip, self._transform)] if cache else spectra_of(files[clip], self._transform)
             if decoder := self._decoder:
-                rows += [(clip, *event) for event in self._detect(pieces, decoder, path, score_tables.get(clip))]
-            else:
-                rows.append((clip, 0, 0, self._classify(pieces)))
-            progress("Predicting", done, len(files))
-        return rows
+                return [(clip, *event) for event in self._detect(pieces, decoder, files[clip], score_tables.get(clip))]
+            return [(clip, 0, 0, self._classify(pieces))]
+
+        return list(chain.from_iterable(in_threads(rows_of, list(files), "Predicting", progress)))
 
     def _classify(self, spectra: Iterable[Frames]) -> str:
         totals = sum(piece.sum(axis=0, dtype=np.float64) for piece in windowed(self._scorer, spectra, self._context))

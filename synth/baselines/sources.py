@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from synth.bank.bank import Bank
 from synth.bank.scanning import raise_or_warn
@@ -15,18 +16,28 @@ from synth.progress import Progress
 from synth.scenes.recipe import Paths
 
 
-def training_events(
-    dataset: Dataset, events: Paths | None, backgrounds: Paths | None, rename: Mapping[str, str], progress: Progress
-) -> Bank | None:
-    """The training split's part of the dataset's own bank, or the bank `events` without what other splits use.
+class Sources(NamedTuple):
+    """Where the user says that sources are, and how to read the labels of the events."""
+
+    events: Paths | None
+    backgrounds: Paths | None
+    rooms: Paths | None
+    rename: Mapping[str, str]
+
+
+def training_events(dataset: Dataset, sources: Sources, progress: Progress) -> Bank | None:
+    """The training split's part of the dataset's own bank, or the given events without what other splits use.
 
     None means that there are only the annotated scenes to learn from.
     """
+    events, backgrounds, rooms, rename = sources
     if rename and not events:
         raise SynthError("--rename changes the labels of --events, which were not given")
     if dataset.synthesized and not rename:
         try:
-            recipe, bank = origin.reopen(dataset, events=events, backgrounds=backgrounds, progress=progress)
+            recipe, bank = origin.reopen(
+                dataset, events=events, backgrounds=backgrounds, rooms=rooms, progress=progress
+            )
             return origin.split_bank(recipe, bank, "train" if dataset.splits else None)
         except SynthError as error:
             if not events:

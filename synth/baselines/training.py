@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from synth.bank.bank import Bank
 from synth.baselines.corpus import Corpus, Roles
 from synth.baselines.decoding import tune
 from synth.baselines.model import Model
-from synth.baselines.spectra import Transform
-from synth.baselines.streaming import spectra_in, windowed
-from synth.baselines.system import Example, Material, Settings, load_system, task_of
+from synth.baselines.spectra import Frames, Transform
+from synth.baselines.streaming import in_threads, spectra_in, windowed
+from synth.baselines.system import Example, Material, Scorer, Settings, load_system, task_of
 from synth.errors import SynthError
 from synth.events.names import label_key
 from synth.progress import Progress
@@ -59,17 +59,14 @@ class Trainer:
         labels, indices = _classes([label_of[clip] for clip in clips])
         if len(labels) < 2:
             raise SynthError(f"{self.corpus.dataset.path}: a classifier needs training clips of at least two classes")
-        examples = []
-        for clip, index in zip(clips, indices, strict=True):
-            examples.append(Example(self.corpus.spectra(clip, self._transform), index))
-            progress("Reading clips", len(examples), len(clips))
+        examples = list(map(Example, self.corpus.read(clips, self._transform, progress), indices))
         (weights,) = load_system(self.name).train(Material(labels, examples), self.settings, self.seed, progress)
         return Model(self.name, labels, self.settings, self.seed, weights, self.heard(roles))
 
     def _detector(self, roles: Roles, progress: Progress) -> Model:
         system, settings, transform = load_system(self.name), self.settings, self._transform
-        material = self._material(roles.training)
-        spectra = self.corpus.sample(roles.tuning, settings["tuning_minutes"], transform, self.seed)
+        material = self._material(roles.training, progress)
+        spectra = self.corpus.sample(roles.tuning, settings["tuning_minutes"], transform, self.seed, progress)
         reference = self.corpus.reference(spectra, material.labels, transform)
         if not len(reference):
             raise SynthError(
@@ -78,14 +75,14 @@ class Trainer:
             )
         candidates = []
         for weights in system.train(material, settings, self.seed, progress):
-            scorer = system.scorer(weights, settings)
-            scores = [np.concatenate(list(windowed(scorer, [frames], system.CONTEXT))) for frames in spectra.values()]
+            score = partial(_scores, system.scorer(weights, settings), system.CONTEXT)
+            scores = in_threads(score, list(spectra.values()), "Tuning", progress)
             candidates.append((weights, *tune(scores, reference, settings, transform.rate / transform.hop)))
         weights, decoder, f_measure = max(candidates, key=lambda candidate: candidate[2])
         heard, tuned_on = self.heard(roles), self.tuned_on(roles)
         return Model(self.name, material.labels, settings, self.seed, weights, heard, tuned_on, decoder, f_measure)
 
-    def _material(self, clips: Sequence[str]) -> Material:
+    def _material(self, clips: Sequence[str], progress: Progress) -> Material:
         corpus, transform = self.corpus, self._transform
         if self.bank:
             labels, indices = _classes([event.label for event in self.bank.events])
@@ -96,10 +93,16 @@ class Trainer:
             labels, examples = _classes([events.labels[index] for index in np.unique(events.label)])[0], []
         if not labels:
             raise SynthError(f"{corpus.dataset.path}: the training clips hold no events; give some with --events")
-        scenes = corpus.annotated(corpus.sample(clips, self._minutes, transform, self.seed), labels, transform)
+        scenes = corpus.annotated(
+            corpus.sample(clips, self._minutes, transform, self.seed, progress), labels, transform
+        )
         table = corpus.dataset.clips
         snr = table.loc[table["filename"].isin(clips), "snr"].dropna().tolist() if "snr" in table else []
         return Material(labels, examples, scenes, (min(snr), max(snr)) if snr else None)
+
+
+def _scores(scorer: Scorer, context: int, spectra: Frames) -> Frames:
+    return np.concatenate(list(windowed(scorer, [spectra], context)))
 
 
 def _classes(labels: Sequence[str]) -> tuple[tuple[str, ...], list[int]]:

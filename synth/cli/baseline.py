@@ -32,7 +32,7 @@ Events = Annotated[
     list[Path] | None,
     typer.Option(help="Isolated events for a detector to learn from, or the dataset's own if moved. Repeatable."),
 ]
-Backgrounds = Annotated[list[Path] | None, typer.Option(help="The dataset's own backgrounds, if moved. Repeatable.")]
+Moved = Annotated[list[Path] | None, typer.Option(help="Where the dataset's own are now, if moved. Repeatable.")]
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings to change.")]
 Changes = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")
@@ -52,7 +52,8 @@ def train(
     out: Annotated[Path, typer.Option(help="The file for the model.")],
     fold: Annotated[str | None, typer.Option(help="Leave this fold out.")] = None,
     events: Events = None,
-    backgrounds: Backgrounds = None,
+    backgrounds: Moved = None,
+    rooms: Moved = None,
     rename: Rename = None,
     config: Config = None,
     changes: Changes = None,
@@ -68,6 +69,7 @@ def train(
             fold=fold,
             events=events,
             backgrounds=backgrounds,
+            rooms=rooms,
             rename=pairs(rename, "--rename"),
             config=config,
             settings=_settings(changes),
@@ -119,7 +121,8 @@ def run(
     split: Split = None,
     allow_heard: AllowHeard = False,
     events: Events = None,
-    backgrounds: Backgrounds = None,
+    backgrounds: Moved = None,
+    rooms: Moved = None,
     rename: Rename = None,
     config: Config = None,
     changes: Changes = None,
@@ -137,6 +140,7 @@ def run(
             allow_heard=allow_heard,
             events=events,
             backgrounds=backgrounds,
+            rooms=rooms,
             rename=pairs(rename, "--rename"),
             config=config,
             settings=_settings(changes),
