@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias, get_args
 
 from synth.api.judging import Judge
-from synth.api.references import Annotations, Task, load_reference
+from synth.api.references import Annotations, Task, load_reference, number_in
 from synth.errors import SynthError, counted, listing
 from synth.events import sheets, writing
 from synth.events.names import without_suffix
@@ -174,26 +174,25 @@ def _labels_text(vote: ClassificationEvaluation, *, as_csv: bool) -> str:
 
 
 def _development_scores(source: PathLike | Mapping[str, float], names: Sequence[str]) -> dict[str, float]:
-    scores = source if isinstance(source, Mapping) else _read_scores(Path(source))
+    scores = source if isinstance(source, Mapping) else _read_scores(Path(source), names)
     if lacking := [name for name in names if not math.isfinite(scores.get(name, math.nan))]:
         raise SynthError(
             f"--development has no score for {counted(len(lacking), 'system')}: {listing(lacking)}; "
-            f"it names {listing(scores) or 'none'}"
+            "add a row with the name and score of each"
         )
     return {name: float(scores[name]) for name in names}
 
 
-def _read_scores(path: Path) -> dict[str, float]:
-    """A table of names and scores, with or without a header. Rows without a number, such as that, name no system."""
+def _read_scores(path: Path, names: Sequence[str]) -> dict[str, float]:
+    """The one number in each row that names a system. Other rows, such as a header, are passed over."""
     sheet = sheets.read_sheet(path)
-    if len(sheet.columns) != 2:
-        raise SynthError(f"{path}: expected two columns, a system's name and its score on development data")
     scores: dict[str, float] = {}
-    for line, name, cell in zip(sheet.lines, *sheet.columns, strict=True):
-        try:
-            score = float(cell.replace(",", ".").removesuffix("%")) / (100 if cell.endswith("%") else 1)
-        except ValueError:
+    for row, line in enumerate(sheet.lines):
+        cells = sheet.row(row)
+        if (name := next((cell for cell in cells if cell in names), None)) is None:
             continue
-        if scores.setdefault(name, score) != score:
-            raise SynthError(f"{path}, line {line}: {name!r} has two different scores; keep one")
+        cells.remove(name)
+        numbers = [number for cell in cells if (number := number_in(cell)) is not None]
+        if len(numbers) != 1 or scores.setdefault(name, numbers[0]) != numbers[0]:
+            raise SynthError(f"{path}, line {line}: give {name!r} one row, with its score as the only number")
     return scores

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 from synth.datasets.dataset import CONDITIONS, Dataset, is_dataset, open_dataset
 from synth.errors import SynthError, counted, listing, suggestion
 from synth.events import columns, names, overlap, reading
-from synth.events.sheets import Sheet, is_number, read_sheet
+from synth.events.sheets import Sheet, read_sheet
 from synth.events.sources import Source, frame_blocks
 from synth.events.table import ClipLabels, EventTable
 from synth.events.times import parse_times
@@ -109,6 +109,15 @@ def describe(source: object, otherwise: str) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
 
 
+def number_in(cell: str) -> float | None:
+    """The number in a cell, with a decimal point or comma; `80%` is 0.8."""
+    try:
+        number = float(cell.replace(",", ".").replace("−", "-").removesuffix("%"))
+    except ValueError:
+        return None
+    return number / 100 if cell.endswith("%") else number
+
+
 def load_events(source: Annotations, rename: Mapping[str, str] | None) -> EventTable:
     if isinstance(source, ClipLabels):
         raise SynthError("detection needs events with times, but these are labels of whole clips")
@@ -170,7 +179,7 @@ def _columns_for(clips: Sequence[str], sheet: Sheet) -> Columns:
     for position, title in enumerate(sheet.header):
         name, cells = title.lower(), sheet.cells(position)
         if name in CONDITIONS:
-            plain = {cell: cell.rstrip("0").rstrip(".") if "." in cell and is_number(cell) else cell for cell in cells}
+            plain = {cell: _plain_number(cell) for cell in set(cells)}
             cells = [plain[cell] for cell in cells]
         if name and name not in ("filename", "label"):
             found[name] = [cells[row] for row in rows]
@@ -178,6 +187,11 @@ def _columns_for(clips: Sequence[str], sheet: Sheet) -> Columns:
         if role in ("group", "duration"):
             found[role] = found[sheet.header[position].lower()]
     return found
+
+
+def _plain_number(cell: str) -> str:
+    """`6` for `6.0`, `+6` or `6,00`, so that one level has one name. Other text stays."""
+    return cell if (number := number_in(cell)) is None else f"{number + 0:.12g}"
 
 
 def _rows_of(clips: Sequence[str], listed: Sequence[str], where: str) -> list[int]:

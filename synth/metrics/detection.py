@@ -70,15 +70,20 @@ class DetectionEvaluation:
         """The clips that the estimate lacks, which count as all missed."""
         return self.aligned.missing
 
-    def drops(self, column: str, block: str, rate: str = "f_measure") -> dict[str, Difference]:
-        """For each further value of `column`, the rate at its lowest value minus that at this one.
+    def drops(
+        self, column: str, block: str, rate: str = "f_measure", start: str | None = None
+    ) -> dict[str, Difference]:
+        """For each value of `column` after `start`, or after the lowest, the rate there minus that at this one.
 
-        Paired scenes are resampled together, so their differences in sources and background cancel. Values without
-        reference events, such as polyphony 0, are left out.
+        Paired scenes are resampled together, so their differences in sources and background cancel. A drop from or
+        to clips without reference events, as at polyphony 0, is undefined.
         """
-        found = {value: subset.scores[block] for value, subset in self.by[column].items()}
-        draws = [(value, each.draws[RATES.index(rate)]) for value, each in found.items() if each.recall is not None]
-        return {value: difference(draws[0][1], further) for value, further in draws[1:]}
+        draws = {}
+        for value, subset in self.by[column].items():
+            score = subset.scores[block]
+            draws[value] = score.draws[RATES.index(rate)] * (np.nan if score.recall is None else 1)
+        first, *further = list(draws)[0 if start is None else list(draws).index(start) :]
+        return {value: difference(draws[first], draws[value]) for value in further}
 
     def clip_scores(self, block: str) -> "pd.DataFrame":
         """One row per clip, indexed by filename, with the rates (NaN where undefined) and counts of a block."""

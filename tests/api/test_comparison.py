@@ -42,7 +42,7 @@ def test_the_vote_overwrites_nothing(tmp_path):
 
 
 def test_development_scores_are_correlated(tmp_path):
-    (tmp_path / "dev.csv").write_text("system;accuracy\nbest;80,5\nweak;60\nfair;70\n")
+    (tmp_path / "dev.csv").write_text("accuracy;system;note\n80,5;best;\n60;weak;old\n70;fair;\n")
     result = synth.compare(TRUTH, SYSTEMS, development=tmp_path / "dev.csv")
     assert result.pearson_r == approx(np.corrcoef([80.5, 60, 70], [9, 5, 5])[0, 1])
     with pytest.raises(synth.SynthError, match="no score for 2 systems: weak, fair"):

@@ -182,7 +182,8 @@ def test_the_quick_f_is_that_of_the_evaluation(block):
     assert f_measure(table(reference), table(estimate), block, Criteria(collar=0.2)) == expected > 0
 
 
-def test_drops_start_from_the_lowest_polyphony_that_has_events():
+def test_no_drop_starts_from_event_free_clips():
     reference = seconds(("a.wav", 1, 2, "door"), ("b.wav", 1, 2, "door"), ("b.wav", 1, 2, "keys"))
-    drops = evaluate(reference, reference[:2]).drops("polyphony", "event_onset", "recall")
-    assert {value: drop.difference for value, drop in drops.items()} == {"2": 0.5}
+    result = evaluate(reference, [*reference[:2], ("c.wav", 0, 1, "door")])
+    assert [drop.difference for drop in result.drops("polyphony", "event_onset").values()] == [None, None]
+    assert result.drops("polyphony", "event_onset", "recall", start="1")["2"].difference == 0.5
