@@ -57,7 +57,8 @@ def dots(rows: Sequence[str], series: Series, xlabel: str, *, whole_scale: bool 
         axes = figure.add_subplot(xlabel=xlabel)
         marks: list[Line2D] = []
         for number, points in enumerate(series.values()):
-            (value, low, high), look = _arrays(points), style.series(number) | {"linestyle": "none"}
+            (value, low, high), look = _arrays(points), style.series(number)
+            look["linestyle"] = "none"
             y = np.arange(len(rows)) + (number - (len(series) - 1) / 2) * 0.075 / pitch
             axes.hlines(y, low, high, look["color"], linewidth=1.2)
             marks += axes.plot(value, y, clip_on=False, markersize=4.5, **look)

@@ -32,7 +32,9 @@ def exhibits(detectors: Detectors) -> list[Exhibit]:
     """All that the evaluations have the numbers for."""
     best, block = detectors.best, block_of(detectors)
     found = [ranking(detectors)]
-    if "polyphony" in best.by:  # the answer to the headline's question comes first
+    if (
+        "polyphony" in best.by and len(levels_of(detectors, "polyphony")) > 1
+    ):  # the answer to the headline's question comes first
         found[:0] = [against(detectors, "polyphony", block, "f_measure"), drop(detectors)]
         found += [against(detectors, "polyphony", block, "aeer")]
         found += [against(detectors, "polyphony", "frame", "f_measure")] if block != "frame" else []
@@ -40,7 +42,7 @@ def exhibits(detectors: Detectors) -> list[Exhibit]:
     found += [against(detectors, column, block, "f_measure") for column in others]
     if CROSSED in best.by:
         found += [heat_map(detectors, name) for name in list(detectors.ranked)[:MOST_PANELS]]
-    if best.per_class:
+    if best.scores[block].recall is not None:
         found.append(classes(detectors))
     if len(best.by_overlap) > 1:
         found += [recall_by_overlap(detectors), false_alarms_by_overlap(detectors)]
@@ -49,6 +51,12 @@ def exhibits(detectors: Detectors) -> list[Exhibit]:
 
 def block_of(detectors: Detectors) -> str:
     return detectors.measure.block or ""
+
+
+def levels_of(detectors: Detectors, column: str) -> list[str]:
+    """A condition's values, without those at which there is nothing to find, such as polyphony 0."""
+    subsets, block = _subsets(detectors.best, column), block_of(detectors)
+    return [level for level, subset in subsets.items() if subset.scores[block].recall is not None]
 
 
 def metric_of(block: str) -> Metric:
@@ -102,7 +110,7 @@ def pairs(detectors: Detectors) -> Exhibit:
 
 def against(detectors: Detectors, column: str, block: str, rate: str) -> Exhibit:
     """A block's F or AEER at each value of a condition."""
-    levels, word = list(_subsets(detectors.best, column)), _WORDS.get(column, column)
+    levels, word = levels_of(detectors, column), _WORDS.get(column, column)
     series = {
         name: [_measured(_subsets(system, column)[level].scores[block], rate) for level in levels]
         for name, system in detectors.systems.items()
@@ -128,7 +136,9 @@ def against(detectors: Detectors, column: str, block: str, rate: str) -> Exhibit
 
 
 def drop(detectors: Detectors) -> Exhibit:
-    lowest, *levels = _subsets(detectors.best, "polyphony")
+    if len(levels := levels_of(detectors, "polyphony")) < 2:
+        raise SynthError("there is no drop to show, since the clips have only one polyphony")
+    lowest, levels = levels[0], levels[1:]
     block, paired = block_of(detectors), _is_paired(detectors.best)
     series = {
         name: [Measured(each.difference, each.interval) for each in system.drops("polyphony", block).values()]

@@ -10,7 +10,7 @@ from synth.errors import counted, listing
 from synth.metrics.bootstrap import FEWEST_UNITS, Interval
 from synth.metrics.ranking import Scored
 from synth.reporting.classification import SIGNIFICANT, Classifiers
-from synth.reporting.detection import BLOCK_NAMES, Detectors, block_of
+from synth.reporting.detection import BLOCK_NAMES, Detectors, block_of, levels_of
 from synth.reporting.standings import Standings
 from synth.reporting.tables import written
 
@@ -38,13 +38,12 @@ def on_detectors(detectors: Detectors) -> Finding:
     if best.score is None:
         return Finding("There is nothing to score", f"On these clips the {quantity} is undefined.")
     overall = f"{_percent(best.score)}{_bracket(best.interval)}"
-    levels = detectors.best.by.get("polyphony", {})
-    scores = {level: each for level, subset in levels.items() if (each := subset.scores[block].f_measure) is not None}
-    if len(scores) < 2 or (low := next(iter(levels))) not in scores or low == "0":
+    if "polyphony" not in detectors.best.by or len(levels := levels_of(detectors, "polyphony")) < 2:
         return Finding(f"{best.name} reaches {_percent(best.score)} {quantity}", _standing(detectors, overall))
-    high = list(scores)[-1]
+    low, high = levels[0], levels[-1]
+    first, last = (_percent(detectors.best.by["polyphony"][level].scores[block].f_measure) for level in (low, high))
     drop = detectors.best.drops("polyphony", block)[high]
-    change = f"from {_percent(scores[low])} at polyphony {low} to {_percent(scores[high])} at polyphony {high}"
+    change = f"from {first} at polyphony {low} to {last} at polyphony {high}"
     if drop.interval and drop.interval[0] <= 0 <= drop.interval[1]:
         headline = f"{best.name} shows no clear change in {quantity} from polyphony {low} to {high}"
         detail = f"It goes {change}, a drop of"

@@ -11,7 +11,7 @@ from synth.metrics.detection import DetectionEvaluation
 from synth.metrics.ranking import Measure, Pair, Rank
 from synth.reporting import charts, style
 from synth.reporting.exhibits import Exhibit
-from synth.reporting.tables import Cell, Column, Measured, Table
+from synth.reporting.tables import Column, Measured, Table
 
 _System = TypeVar("_System", DetectionEvaluation, ClassificationEvaluation)
 
@@ -67,10 +67,10 @@ class Standings(Generic[_System]):
     def by_class(
         self, sizes: Mapping[str, int], scores: Mapping[str, Mapping[str, Measured]], stem: str, quantity: str
     ) -> Exhibit:
-        """`scores[system][label]`, for the labels of `sizes` in that order."""
+        """`scores[system][label]`, with the labels in the order of `sizes`."""
         columns = [Column("class", "Class"), Column("n_ref", "In the reference", "count")]
         columns += [Column(f"{stem} of {name}", name, "percent") for name in scores]
-        rows: list[list[Cell]] = [[key, sizes[key], *[each[key] for each in scores.values()]] for key in sizes]
+        rows = list(zip(sizes, sizes.values(), *(each.values() for each in scores.values()), strict=True))
         labels, most = list(sizes), charts.MOST_ROWS // (1 + (len(scores) > 3))
         caption = "From the best system's easiest class to its hardest." + self.left_out
         if len(labels) > most:
