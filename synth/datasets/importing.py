@@ -214,8 +214,8 @@ def _write_clips(one: Import, *, folder: Path, annotate: bool) -> list[tuple[str
 
 def _write_audio(one: Import, paths: Sequence[Path]) -> None:
     if one.weights is None:
-        with staged(paths[0]) as staging:
-            shutil.copyfile(one.path, staging)
+        with staged(paths[0]) as staging, one.path.open("rb") as original, staging.open("wb") as copy:
+            shutil.copyfileobj(original, copy)  # copyfile would blame the original for a full disk
         return
     with opened(one.path) as file:
         for clip, path in zip(one.clips, paths, strict=True):
