@@ -98,9 +98,8 @@ def main():
         ours, theirs = np.array(pairs).T
         largest, allowed = abs(ours - theirs).max(), TOLERANCES.get(name, 0)
         agreed &= largest <= allowed
-        print(
-            f"| {name} | {tool} | {len(pairs)} | {theirs.min():.5g}–{theirs.max():.5g} | {largest:.2g} | {allowed:g} |"
-        )
+        limit = "not judged" if name == CROWDED else f"{allowed:g}"
+        print(f"| {name} | {tool} | {len(pairs)} | {theirs.min():.5g}–{theirs.max():.5g} | {largest:.2g} | {limit} |")
     sys.exit(0 if agreed else 1)
 
 

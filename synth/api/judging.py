@@ -65,7 +65,7 @@ class Judge:
         annotations, where = self.reference.annotations, describe(estimate, where)
         result: DetectionEvaluation | ClassificationEvaluation
         if isinstance(annotations, EventTable):
-            result = self.detection(annotations, load_events(estimate, self.rename), where)
+            result = self.detection(annotations, self._events(estimate), where)
         else:
             result = self._classification(annotations, load_labels(estimate, self.rename), where)
         _warn(result, where)
@@ -92,7 +92,8 @@ class Judge:
         if not isinstance(reference := self.reference.annotations, EventTable):
             raise SynthError("--psds needs a reference of events with times")
         scorer, where = PsdsScorer(reference, self.reference.conditions, scenario), describe(estimate, "the estimate")
-        parts = _files_of(Path(estimate)) if isinstance(estimate, str | os.PathLike) else estimate
+        one_clip = len(scorer.clips) == 1
+        parts = _parts_of(Path(estimate), one_clip=one_clip) if isinstance(estimate, str | os.PathLike) else estimate
         if isinstance(parts, Mapping | Sequence) and not parts:
             raise SynthError(f"{where} has no operating points and no score tables")
         if isinstance(parts, Mapping):
@@ -103,6 +104,14 @@ class Judge:
             warnings.warn(f"{where} is one operating point; PSDS is meant for many", SynthWarning, stacklevel=3)
         _warn(result, where)
         return result
+
+    def _events(self, estimate: Annotations) -> EventTable:
+        try:
+            return load_events(estimate, self.rename)
+        except SynthError as error:
+            if not (isinstance(estimate, str | os.PathLike) and Path(estimate).is_dir()):
+                raise
+            raise SynthError(f"{error}\nFor a folder of operating points or score tables, add --psds 1 or 2") from error
 
     def _classification(self, reference: ClipLabels, estimate: ClipLabels, where: str) -> ClassificationEvaluation:
         others, fold = self.reference.conditions.others, self.reference.fold
@@ -137,12 +146,19 @@ class Judge:
             progress("Score tables", done, len(scored))
 
 
-def _files_of(path: Path) -> list[Path] | dict[str, Path]:
-    """A folder's operating points, or its score tables by clip."""
+def _parts_of(path: Path, *, one_clip: bool) -> list[Path] | dict[str, Path]:
+    """Score tables by clip, or operating points: tables of all clips, or else folders with a file per clip."""
     if not path.is_dir():
         return {path.name: path} if path.exists() and _holds_scores(path) else [path]
     files = {name: path / name for name in annotation_files(path)}
-    return files if files and _holds_scores(next(iter(files.values()))) else list(files.values())
+    sizes = {file: size for file in files.values() if (size := file.stat().st_size)}
+    sample = min(sizes, key=sizes.__getitem__, default=None)
+    if sample and _holds_scores(sample):
+        return files
+    if one_clip or not sample or reading.read_events(sample).named:
+        return list(files.values())
+    nested = all("/" in name for name in files)
+    return sorted({path / name.partition("/")[0] for name in files}) if nested else [path]
 
 
 def _holds_scores(file: Path) -> bool:

@@ -5,6 +5,7 @@ from synth.errors import counted, listing
 from synth.metrics.bootstrap import Interval
 from synth.metrics.classification import Accuracy, ClassificationEvaluation
 from synth.metrics.detection import DetectionEvaluation
+from synth.metrics.levels import EventRecall
 from synth.metrics.ranking import Comparison, Measure, Scored
 
 _VALUES_ACROSS = 6
@@ -89,7 +90,7 @@ def _notes(result: Comparison) -> list[str]:
         notes.append(resampled(resampling))
     if len(result.fused) < len(result.systems):
         notes.append(f"Vote and oracle take {listing(result.fused)}.")
-    if result.oracle and not isinstance(result.oracle, Accuracy) and len(result.fused) > 1:
+    if isinstance(result.oracle, EventRecall) and result.oracle.n_ref and len(result.fused) > 1:
         notes.append(f"Oracle: {percent(result.oracle.recall)}% of the events are found by at least one system.")
     if result.development is not None:
         r = result.pearson_r

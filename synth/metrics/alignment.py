@@ -76,7 +76,7 @@ def clip_numbers(given: Sequence[str], clips: Sequence[str], others: Sequence[st
 class Alignment:
     """Both sides' events, sorted, in groups that are *cells*: one class in one clip, where either side has an event.
 
-    `cell_clip` and `cell_label` index `clips` and `labels`, both sorted. `missing` are the clips that the estimate lacks.
+    `cell_clip` and `cell_label` index `clips` and `labels`, both sorted. The estimate lacks the clips `missing`.
     """
 
     clips: tuple[str, ...]

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from synth.errors import SynthError
-from synth.events.table import SECOND, EventTable
+from synth.events.table import SECOND
 from synth.metrics import scores
-from synth.metrics.alignment import Alignment, align
+from synth.metrics.alignment import Alignment
 from synth.metrics.bootstrap import Bootstrap, Difference, Resampling, bootstrap, difference
 from synth.metrics.conditions import Conditions
 from synth.metrics.counts import Counts, count, microseconds
@@ -25,7 +25,6 @@ CLASS_WISE = {metric: f"class_wise_{metric.removeprefix('event_')}" for metric i
 """The name of each metric's average over classes."""
 
 _METRIC_OF: dict[str, Metric] = {block: metric for metric in METRICS for block in (metric, CLASS_WISE[metric])}
-BLOCKS = tuple(_METRIC_OF)
 MOST_CLASSES = 3000
 
 
@@ -228,16 +227,6 @@ def evaluate_events(
         aligned=aligned,
         counts=counts,
     )
-
-
-def f_measure(
-    reference: EventTable, estimate: EventTable, block: str = "frame", criteria: Criteria | None = None
-) -> float:
-    """One block's F and nothing else, for tuning loops. It is 0 where neither side has an event."""
-    check_choice("the block", block, BLOCKS)
-    aligned, metric, criteria = align(reference, estimate), _METRIC_OF[block], criteria or Criteria()
-    scorer = _Scorer(aligned, metric, count(aligned, metric, criteria), criteria)
-    return scorer.blocks(bootstrap(aligned.clips, resamples=0))[block].f_measure or 0.0
 
 
 class _Scorer:

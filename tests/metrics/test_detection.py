@@ -1,5 +1,6 @@
 import statistics
 
+import pandas as pd
 import pytest
 import slow_scores as slow
 from hypothesis import given
@@ -8,8 +9,7 @@ from pytest import approx
 from slow_scores import CLIPS, of, table
 
 import synth
-from synth.metrics.criteria import Criteria
-from synth.metrics.detection import BLOCKS, CLASS_WISE, f_measure
+from synth.metrics.detection import CLASS_WISE
 
 pytestmark = pytest.mark.filterwarnings("ignore::synth.SynthWarning")
 
@@ -162,8 +162,6 @@ def test_the_two_error_rates_differ_on_a_substitution():
 
 
 def test_false_alarms_per_frame_need_durations_only_where_nothing_sounds():
-    import pandas as pd
-
     reference, estimate = (
         seconds(("a.wav", 0, 1, "door")),
         seconds(("a.wav", 0.5, 2, "cough"), ("b.wav", 9, 12, "door")),
@@ -172,14 +170,6 @@ def test_false_alarms_per_frame_need_durations_only_where_nothing_sounds():
     assert (levels[0].false_alarms_per_frame, levels[1].false_alarms_per_frame) == (None, 0.5)
     quiet = evaluate(reference, estimate, durations=pd.DataFrame({"filename": CLIPS, "duration": 10})).by_overlap[0]
     assert (quiet.n_frames, quiet.false_alarms_per_frame) == (3100, approx(400 / 3100))
-
-
-@pytest.mark.parametrize("block", BLOCKS)
-def test_the_quick_f_is_that_of_the_evaluation(block):
-    reference = seconds(("a.wav", 1, 2, "door"), ("a.wav", 3, 4, "door"), ("b.wav", 1, 5, "keys"))
-    estimate = seconds(("a.wav", 1.15, 2.7, "door"), ("b.wav", 1, 4, "keys"), ("c.wav", 0, 1, "keys"))
-    expected = evaluate(reference, estimate, collar=0.2).scores[block].f_measure
-    assert f_measure(table(reference), table(estimate), block, Criteria(collar=0.2)) == expected > 0
 
 
 def test_no_drop_starts_from_event_free_clips():

@@ -122,3 +122,20 @@ def test_frames_are_taken_in_order_of_time_and_must_not_overlap():
 def test_durations_are_required():
     with pytest.raises(synth.SynthError, match="--durations"):
         synth.evaluate(table(REFERENCE), [table(REFERENCE)], psds=1)
+
+
+def test_files_of_single_clips_are_not_taken_for_operating_points(tmp_path):
+    for point, rows in (("high", REFERENCE[:1]), ("low", REFERENCE)):
+        (tmp_path / point).mkdir()
+        for clip in CLIPS:
+            lines = (f"{onset / 1e6}\t{offset / 1e6}\t{label}\n" for _, onset, offset, label in of(rows, clip))
+            (tmp_path / point / clip.replace(".wav", ".txt")).write_text("".join(lines))
+    both, one = psds(REFERENCE, tmp_path), psds(REFERENCE, tmp_path / "low")
+    assert (both.n_operating_points, both.psds, one.n_operating_points, one.psds) == (2, 1, 1, 1)
+
+
+def test_operating_points_without_psds_get_a_hint(tmp_path):
+    for name in ("high.tsv", "low.tsv"):
+        (tmp_path / name).write_text("a.wav\t0\t1\tdoor\n")
+    with pytest.raises(synth.SynthError, match="add --psds"):
+        synth.evaluate(table(REFERENCE), tmp_path)
