@@ -61,8 +61,8 @@ def compare_annotations(first: Scan, second: Scan, collar: int) -> tuple[dict[st
             file, line = second.place(theirs)
             message = f"{one.words(mine)} is {other.words(theirs)} in {file}, line {line}"
             findings.append(checks.at(first, mine, code, message, _REMEDY, one.words(mine), "warning"))
-    for side, events in zip((one, other), left, strict=True):
-        for event in events.tolist():
+    for side, unpaired in zip((one, other), left, strict=True):
+        for event in unpaired.tolist():
             message = f"{side.words(event)} is missing from the other annotation"
             findings.append(
                 checks.at(side.scan, event, "missing-event", message, _REMEDY, side.words(event), "warning")

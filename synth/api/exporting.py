@@ -86,9 +86,10 @@ def export(
         if sources:
             write_sources(bank, recipe["sample_rate"], package / "sources", progress)
         if answers is not None:
-            (package / ATTRIBUTION).write_bytes(blinding.credits(opened).encode())
             blinding.write_reference(secret, anonymous, stack.enter_context(new_folder(answers)))
-        elif (opened.path / ATTRIBUTION).is_file():
+        if blind or not (opened.path / ATTRIBUTION).is_file():
+            (package / ATTRIBUTION).write_bytes(blinding.credits(opened).encode())
+        else:
             shutil.copyfile(opened.path / ATTRIBUTION, package / ATTRIBUTION)
     counts = (len(bank.events), len(bank.ambiences)) if sources else (0, 0)
     hidden = secret[0].split if blind else None

@@ -66,7 +66,7 @@ def _uses(dataset: Dataset, sides: Sequence[str]) -> Iterator[Use]:
         file = files.get((role, source), {})
         return str(file.get(field) or file.get("sha256") or source)
 
-    events = set()
+    events: set[tuple[str, str | None, str]] = set()
     for scene, side in zip(dataset.scenes(), sides, strict=False):
         events.update((event.source, event.response, side) for event in scene.events)
         for layer in scene.backgrounds:

@@ -63,7 +63,7 @@ def clips_of(dataset: Dataset, split: str | None = None) -> list[Clip]:
     events = dict(writing.by_clip(dataset.events(split))) if dataset.task == "detection" else {}
     clips = []
     for row in dataset.clips_of(split).to_dict("records"):
-        facts = {str(name): value for name, value in row.items()}
+        facts = {str(name): value if value == value else None for name, value in row.items()}  # NaN is an empty cell
         original, part = facts.pop("filename"), facts.pop("split", "") or UNSPLIT
         name = original.removeprefix("audio/")
         name = name.removeprefix(f"{safe_name(part)}/") if dataset.synthesized else name
@@ -110,11 +110,13 @@ def _subtype(path: Path) -> str:
 
 def _copy_samples(source: Path, target: Path, subtype: str) -> None:
     """Only the samples, since tags such as a title can name the class."""
-    with io.opened(source) as file, target.open("wb") as raw:
-        # Through a file object, because libsndfile syncs each file that it opened itself.
-        with soundfile.SoundFile(raw, "w", file.samplerate, file.channels, subtype, format="WAV") as copy:
-            while len(block := file.read(1 << 20, "int16" if subtype == "PCM_16" else "float32")):
-                copy.write(block)
+    with (
+        io.opened(source) as file,
+        target.open("wb") as raw,  # libsndfile would sync a file that it opened itself
+        soundfile.SoundFile(raw, "w", file.samplerate, file.channels, subtype, format="WAV") as copy,
+    ):
+        while len(block := file.read(1 << 20, "int16" if subtype == "PCM_16" else "float32")):
+            copy.write(block)
 
 
 def _by_split(clips: Sequence[Clip]) -> dict[str, list[Clip]]:
@@ -183,26 +185,25 @@ def _jams(clips: Sequence[Clip]) -> Iterator[tuple[str, str]]:
 def _audiofolder(clips: Sequence[Clip]) -> Iterator[tuple[str, str]]:
     """A `metadata.jsonl` in each split's folder, and a card that names the splits."""
     example = next((clip for clip in clips if clip.labelled), None)
+    blind = not all(clip.labelled for clip in clips)
     card = ["---", "configs:", "- config_name: default", "  data_files:"]
     for split, members in _by_split(clips).items():
-        rows = (json.dumps(_audiofolder_row(clip, example), allow_nan=False) + "\n" for clip in members)
+        rows = (json.dumps(_audiofolder_row(clip, example, facts=not blind)) + "\n" for clip in members)
         yield f"{split}/metadata.jsonl", "".join(rows)
         name = "train" if split == UNSPLIT else re.sub(r"\W", "_", split)
         card += [f"  - split: {json.dumps(name)}", f"    path: {json.dumps(f'{split}/**')}"]
     yield "README.md", "\n".join([*card, "---", "", "The recordings' credits are in attribution.txt.", ""])
 
 
-def _audiofolder_row(clip: Clip, example: Clip | None) -> dict[str, Any]:
+def _audiofolder_row(clip: Clip, example: Clip | None, *, facts: bool) -> dict[str, Any]:
+    """The library wants the same columns and types in every split, so hidden answers are '' and -1, not null."""
     row: dict[str, Any] = {"file_name": clip.name, "duration": clip.duration / SECOND}
-    if example is None:
-        return row
-    if example.events is None:
-        row["label"] = clip.label
-    elif clip.events is None:
-        row["events"] = None
-    else:
-        row["events"] = [{"onset": on / SECOND, "offset": off / SECOND, "label": word} for on, off, word in clip.events]
-    return row | {name: clip.facts.get(name) for name in example.facts if name not in (*row, "audio")}
+    if example and example.events is None:
+        row["label"] = clip.label or ""
+    elif example:
+        events = [(-SECOND, -SECOND, "")] if clip.events is None else clip.events
+        row["events"] = [{"onset": on / SECOND, "offset": off / SECOND, "label": word} for on, off, word in events]
+    return row | {name: value for name, value in clip.facts.items() if facts and name not in (*row, "audio")}
 
 
 LAYOUTS: dict[str, tuple[str, Callable[[Sequence[Clip]], Iterator[tuple[str, str]]]]] = {

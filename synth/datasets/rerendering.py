@@ -27,7 +27,8 @@ _REMEDY = "build the dataset again from its manifest"
 
 def check_audio(dataset: Dataset, bank: Bank, progress: Progress = silent) -> tuple[list[Finding], float]:
     """The faults, and the largest distance in dB of a measured SNR from the planned one."""
-    findings, worst, clips = [], 0.0, dataset.clips["filename"].tolist()
+    findings: list[Finding] = []
+    worst, clips = 0.0, dataset.clips["filename"].tolist()
     for done, (clip, scene) in enumerate(zip(clips, dataset.scenes(), strict=False), 1):
         progress("Rendering again", done, len(clips))
         if not (path := dataset.path / clip).is_file():

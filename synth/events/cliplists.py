@@ -32,6 +32,10 @@ def rows_of_sheet(sheet: Sheet) -> Iterator[Row]:
     if not len(sheet):
         return
     sheet, positions = (sheet, _named_columns(sheet)) if sheet.header else _unnamed_columns(sheet)
+    *others, last = sheet.cells(positions[0]) or [""]
+    if len(others) > 1 and last and not names.is_audio_name(last) and all(map(names.is_audio_name, others)):
+        message = f"{shown(last)} is no audio file's name, unlike those above it"
+        raise FileFault(sheet.where, sheet.lines[-1], message, "remove the row if it is a total or a note")
     for line, clip, label, group, fold in zip(sheet.lines, *map(sheet.cells, positions), strict=True):
         yield Row(sheet.where, line, names.clip_path(clip), label, group, fold.removesuffix(".0"))
 

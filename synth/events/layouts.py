@@ -94,8 +94,11 @@ def _from_header(sheet: Sheet) -> Layout:
 
 
 def audio_column(sheet: Sheet) -> int | None:
-    """The first column that holds audio files' names, whatever it is called."""
-    return next((index for index, cells in enumerate(sheet.columns) if _mostly_audio(cells)), None)
+    """The first column that holds audio files' names, unless it is named like a label."""
+    labels = {index for index, name in enumerate(sheet.header) if columns.role_of(name) == "label"}
+    return next(
+        (index for index, cells in enumerate(sheet.columns) if index not in labels and _mostly_audio(cells)), None
+    )
 
 
 def label_column(sheet: Sheet, but: Sequence[str] = ()) -> int:

@@ -155,11 +155,11 @@ class _Scanner:
         if broken or "" in clips:
             doubtful.update(index for index, word in enumerate(words) if word in broken)
             doubtful.update(index for index, name in enumerate(clips) if not name)
-        title_rows = next(row for row in range(len(sheet) + 1) if row not in doubtful) if may_have_title else 0
+        first_event = next((row for row in range(len(sheet)) if row not in doubtful), None)
         is_event, remarks = np.ones(len(sheet), bool), []
         for row in sorted(doubtful):
             is_event[row] = False
-            if _is_remark(sheet, layout, row, above_events=row < title_rows < len(sheet)):
+            if _is_remark(sheet, layout, row, first_event, may_have_title):
                 remarks.append(row)
             elif not _holds_no_event(sheet, layout, row):
                 self.findings += [*flaws.get(row, ()), *_text_faults(sheet, layout, row)]
@@ -232,16 +232,21 @@ def _holds_no_event(sheet: Sheet, layout: Layout, row: int) -> bool:
     return cells <= _NOTHING and len(cells - {""}) <= 1 and bool(_cell(sheet, layout.filename, row))
 
 
-def _is_remark(sheet: Sheet, layout: Layout, row: int, *, above_events: bool) -> bool:
+def _is_remark(sheet: Sheet, layout: Layout, row: int, first_event: int | None, may_have_title: bool) -> bool:
+    """Whether a row that is no event is a comment, a title above the events, or a line of prose among file names."""
     cells = [cell for cell in sheet.row(row) if cell]
-    if names.is_audio_name(_cell(sheet, layout.filename, row)) or sheets.is_number(cells[0]):
+    if not cells or names.is_audio_name(_cell(sheet, layout.filename, row)) or sheets.is_number(cells[0]):
         return False
     if cells[0].startswith("#") and (len(cells) == 1 or sheet.delimiter == " "):
         return True
-    # A lone word among file names is a title; among other lone words it is an event-free clip.
-    among_files = layout.filename is None or names.is_audio_name(_cell(sheet, layout.filename, -1))
-    lone = len(cells) == 1 and among_files
-    return (above_events and (lone or sheets.is_remark(cells))) or (lone and layout.filename == 0 and " " in cells[0])
+    if first_event is None:
+        return False
+    # A lone word among file names is a remark; among other lone words it is an event-free clip.
+    among_files = names.is_audio_name(_cell(sheet, layout.filename, first_event))
+    lone = len(cells) == 1 and (among_files or layout.filename is None)
+    if may_have_title and row < first_event:
+        return lone or sheets.is_remark(cells)
+    return lone and _cell(sheet, layout.filename, row) == cells[0] and not re.fullmatch(r"[\w./-]+", cells[0])
 
 
 def _text_faults(sheet: Sheet, layout: Layout, row: int) -> Iterable[Finding]:

@@ -99,7 +99,9 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
         data = b"" if (size := path.stat().st_size) > limit else file.read(size or limit + 1)  # a pipe has no size
     if max(size, len(data)) > limit:
         raise FileFault(path, None, f"larger than the limit of {limit >> 20} MB", "split it into several files")
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    matches = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    # Bytes are hardly ever valid UTF-8 by chance, though a few of them may look more like words in Windows-1252.
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if match is None or "\0" in (text := str(match)):
         raise FileFault(path, None, "not text in UTF-8, UTF-16 or Windows-1252", "save it as CSV or plain text")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").removesuffix("\x1a")
@@ -188,20 +190,18 @@ def _known_names(cells: Sequence[str]) -> int:
 
 
 def _delimiter(sample: Sequence[str]) -> str:
-    """The delimiter under which the most lines look like data or a header. Earlier ones win a tie."""
-    best, best_score = "\t", 0
-    for delimiter in "\t;,| ":
-        score = 0
-        for line in sample:
-            parts = line.split(None if delimiter == " " else delimiter, MAX_COLUMNS)
-            cells = [part.strip().strip('"') for part in parts]
-            score += 2 if is_data(cells) or _known_names(cells) > 1 else len(cells) > 1
-            if delimiter == "\t" and score == 2 and line is sample[0] and len(cells) > 1:
-                return delimiter
-        # Spaces split titles and labels too, so they must do clearly better than a proper delimiter.
-        if score > best_score * (1.4 if delimiter == " " else 1):
-            best, best_score = delimiter, score
-    return best
+    """The delimiter under which the most lines look like data or a header, or else split at all."""
+
+    def fit(delimiter: str, lines: Sequence[str]) -> tuple[float, float]:
+        parts = (line.split(None if delimiter == " " else delimiter, MAX_COLUMNS) for line in lines)
+        rows = [[cell.strip().strip('"') for cell in cells] for cells in parts]
+        weight = 0.5 if delimiter == " " else 1  # spaces split titles and labels too
+        telling = sum(is_data(cells) or _known_names(cells) > 1 for cells in rows)
+        return weight * telling, weight * sum(len(cells) > 1 for cells in rows)
+
+    if fit("\t", sample[:1])[0]:
+        return "\t"
+    return max("\t;,| ", key=lambda delimiter: fit(delimiter, sample))
 
 
 def _line_numbers(path: Path, block: list[list[str]], first: int, last: int, delimiter: str) -> Sequence[int]:
@@ -228,12 +228,17 @@ def _find_header(path: Path, block: list[list[str]], lines: Sequence[int]) -> tu
             break
         if known > most and (known > 1 or not any(map(is_number, cells))):
             start, header, most = index + 1, cells, known
-    while header and not header[-1]:
+    # An unnamed last column is padding, unless it numbers the rows as pandas does.
+    while header and not header[-1] and not _numbers_rows(block[start : start + _SAMPLE_ROWS], len(header) - 1):
         header.pop()
     names = [columns.plain(name) for name in header if columns.role_of(name)]
     if twice := [name for name in header if names.count(columns.plain(name)) > 1]:
         raise FileFault(path, lines[start - 1], f"two columns are called {twice[0]!r}", "remove or rename one")
     return start, tuple(header)
+
+
+def _numbers_rows(rows: list[list[str]], position: int) -> bool:
+    return all(len(cells) > position and cells[position].strip().isdigit() for cells in rows if any(cells))
 
 
 def is_remark(cells: Sequence[str]) -> bool:
@@ -252,7 +257,7 @@ def _sheet(
     if guarded:
         cells = [[_unguarded(cell) if cell[:1] in "'=" else cell for cell in column] for column in cells]
     sheet = Sheet(where, header, tuple(cells), lines, delimiter).without_blank_rows()
-    if header and header[-1] in sheet.cells(len(header) - 1):  # files that were joined repeat their header
+    if header and header[0] in sheet.cells(0):  # files that were joined repeat their header
         sheet = sheet.keep([row[: len(header)] != header for row in zip(*sheet.columns, strict=True)])
     if delimiter == " " and len(cells) > len(header) > 0 and columns.role_of(header[-1]) == "label":
         sheet = sheet.joined_from(len(header) - 1)
