@@ -25,6 +25,7 @@ CLASS_WISE = {metric: f"class_wise_{metric.removeprefix('event_')}" for metric i
 """The name of each metric's average over classes."""
 
 _METRIC_OF: dict[str, Metric] = {block: metric for metric in METRICS for block in (metric, CLASS_WISE[metric])}
+BLOCKS = tuple(_METRIC_OF)
 MOST_CLASSES = 3000
 
 
