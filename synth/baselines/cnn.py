@@ -31,7 +31,7 @@ class Network(nn.Module):
         )
         self.temporal = nn.Sequential(
             nn.Dropout(settings["dropout"]),
-            nn.Conv1d(4 * width * (settings["bands"] // 16), 8 * width, 3, padding=1, bias=False),
+            nn.Conv1d(4 * width * ((settings["bands"] + 3) // 16), 8 * width, 3, padding=1, bias=False),
             nn.BatchNorm1d(8 * width),
             nn.ReLU(),
         )

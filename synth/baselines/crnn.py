@@ -32,7 +32,7 @@ class Network(nn.Module):
         )
         self.projection = nn.Sequential(
             nn.Dropout(settings["dropout"]),
-            nn.Linear(3 * width * (settings["bands"] // 16), 2 * hidden),
+            nn.Linear(3 * width * ((settings["bands"] + 3) // 16), 2 * hidden),
             nn.LayerNorm(2 * hidden),
             nn.ReLU(),
         )

@@ -32,7 +32,7 @@ class Mixer:
         self._scene_ends = np.cumsum(lengths)
         pauses = (scene.spectra[self._far_from_events(scene.active)] for scene in material.scenes)
         self._pauses = [pause for pause in pauses if len(pause) > self._frame_rate / 2 and pause.any()]
-        lowest, highest = material.snr or settings["snr"]
+        lowest, highest = sorted(material.snr or settings["snr"])
         self._snr = (lowest - settings["snr_margin"], highest + settings["snr_margin"])
 
     def draw(self) -> tuple[Frames, NDArray[np.bool_]]:

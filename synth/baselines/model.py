@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -21,7 +21,17 @@ FORMAT_VERSION = 1
 MAX_BYTES = 1 << 30
 
 _DESCRIPTION = "model.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, MemoryError, OverflowError)
+_DAMAGE = (
+    OSError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    ValueError,
+    RuntimeError,
+    MemoryError,
+    OverflowError,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +84,11 @@ def load_model(path: PathLike) -> Model:
     path = Path(path)
     if not path.is_file():
         raise SynthError(f"{path}: no such file; `synth baseline train` makes a model")
-    try:
-        description, weights = _read(path)
-    except _DAMAGE as error:
-        raise SynthError(f"{path}: not a model, or one that is cut short or damaged; train or copy it again") from error
+    with path.open("rb") as file:
+        try:
+            description, weights = _read(file, path)
+        except _DAMAGE as error:
+            raise SynthError(f"{path}: not a model, or cut short or damaged; train or copy it again") from error
     version = description.get("format_version") if isinstance(description, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise SynthError(f"{path}: model format {version} is newer than this release reads; upgrade scene-synth")
@@ -101,7 +112,7 @@ def is_model(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return _DESCRIPTION in archive.namelist()
-    except (OSError, *_DAMAGE):
+    except _DAMAGE:
         return False
 
 
@@ -110,8 +121,8 @@ def check_replaceable(path: Path) -> None:
         raise SynthError(f"{path} exists and is not a model; remove it or choose another --out")
 
 
-def _read(path: Path) -> tuple[Any, Weights]:
-    with zipfile.ZipFile(path) as archive:
+def _read(file: BinaryIO, path: Path) -> tuple[Any, Weights]:
+    with zipfile.ZipFile(file) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
             raise SynthError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 20} MB for a model")
         members = {name: io.BytesIO(archive.read(name)) for name in archive.namelist()}  # which checks their CRCs

@@ -12,6 +12,7 @@ from synth.progress import Progress
 CONTEXT = 0
 
 _TINY = np.float32(1e-9)
+_FLOOR_QUANTILE = 0.3
 _BATCH = 192  # frames factorized at once, so that they stay in the processor's cache
 _MOST_FRAMES = 4000  # of a class: more add time but nothing to a handful of bases
 _MOST_CLIPS = 100  # of a class, with a basis each
@@ -54,7 +55,11 @@ def scorer(weights: Weights, settings: Settings) -> Scorer:
 
     def score(spectra: Frames) -> Frames:
         """The summed activations of each class's bases."""
-        batches = (spectra[start : start + _BATCH, kept] for start in range(0, len(spectra), _BATCH))
+        spectra = spectra[:, kept]
+        if settings["denoise"]:
+            floor = np.sort(spectra, axis=0)[int(_FLOOR_QUANTILE * len(spectra))]
+            spectra = np.maximum(spectra - np.float32(settings["denoise"]) * floor, 0)
+        batches = (spectra[start : start + _BATCH] for start in range(0, len(spectra), _BATCH))
         return np.concatenate([np.add.reduceat(activations(batch, bases, settings), starts, 1) for batch in batches])
 
     return score

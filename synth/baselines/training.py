@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from synth.audio import io
 from synth.bank.bank import Bank
 from synth.baselines.corpus import Corpus, Roles
 from synth.baselines.decoding import tune
@@ -86,7 +87,9 @@ class Trainer:
         corpus, transform = self.corpus, self._transform
         if self.bank:
             labels, indices = _classes([event.label for event in self.bank.events])
-            sounds = (self.bank.audio(event, transform.rate) for event in self.bank.events)
+            # Through the scenes' rate, or the events would be learnt by frequencies that no scene holds.
+            rate = min(transform.rate, max(io.header(path).rate for path in corpus.files(clips).values()))
+            sounds = (io.resample(self.bank.audio(event, rate), rate, transform.rate) for event in self.bank.events)
             examples = [Example(spectra_in(sound, transform), i) for sound, i in zip(sounds, indices, strict=True)]
         else:
             events = corpus.dataset.events().only(clips)

@@ -30,9 +30,13 @@ Name = Annotated[str, typer.Argument(help=", ".join(baseline.TASKS) + ".")]
 Dataset = Annotated[Path, typer.Argument(help="A dataset's folder.")]
 Events = Annotated[
     list[Path] | None,
-    typer.Option(help="Isolated events for a detector to learn from, or the dataset's own if moved. Repeatable."),
+    typer.Option(
+        metavar="PATH", help="Isolated events for a detector to learn from, or the dataset's own if moved. Repeatable."
+    ),
 ]
-Moved = Annotated[list[Path] | None, typer.Option(help="Where the dataset's own are now, if moved. Repeatable.")]
+Moved = Annotated[
+    list[Path] | None, typer.Option(metavar="PATH", help="Where the dataset's own are now, if moved. Repeatable.")
+]
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings to change.")]
 Changes = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeatable.")

@@ -90,7 +90,7 @@ def test_classifiers_beat_chance(trained, clips, name):
 
 @pytest.mark.parametrize("name", baseline.TASKS)
 def test_a_seed_gives_one_model(tmp_path, scenes, clips, name):
-    brief = {} if name in ("nmf", "gmm") else {"steps": 3}
+    brief = {} if name in ("nmf", "gmm") else {"steps": 3, "bands": 30}
     for file, seed in (("a", 1), ("b", 1)):
         model = quick(
             baseline.train, name, scenes if name in DETECTORS else clips, settings=brief, seed=seed, out=tmp_path / file
@@ -216,6 +216,13 @@ def test_isolated_events_train_and_live_recordings_tune(tmp_path, live):
 def test_detectors_learn_from_annotated_recordings_alone(tmp_path, live, name, division):
     synth.split(copy := shutil.copytree(live.path, tmp_path / "copy"), **division)
     assert quick(baseline.run, name, copy).to_dict()["frame"]["f_measure"] > 0.8
+
+
+def test_events_are_learnt_within_the_band_of_the_scenes(tmp_path, live):
+    write(write_bank(tmp_path / "bank") / "white/a.wav", np.random.default_rng(0).normal(0, 0.1, 44100), 44100)
+    model = quick(baseline.train, "nmf", live, events=tmp_path / "bank", settings={"bases": "clip"})
+    above_8_khz = 27.5 * 2 ** (np.arange(108) / 12) > 9000
+    assert model.weights["bases"][-1, above_8_khz].sum() < 0.01
 
 
 def test_other_files_are_never_overwritten(tmp_path, trained, scenes):

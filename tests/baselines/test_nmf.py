@@ -58,3 +58,11 @@ def test_the_low_cut_ignores_what_lies_below():
 def test_impossible_spectra_are_refused(changes, message):
     with pytest.raises(SynthError, match=message):
         nmf.transform(settings(**changes))
+
+
+def test_denoising_leaves_only_what_rises_above_the_floor():
+    score = nmf.scorer({"bases": BASES, "sizes": np.array([4, 4])}, settings(denoise=3))
+    scene = np.tile(20 * BASES[0], (10, 1))
+    scene[4] += 500 * BASES[7]
+    assert (score(scene) > 50).nonzero() == ([4], [1])
+    assert np.delete(score(scene), 4, axis=0).max() < 0.001
