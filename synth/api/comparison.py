@@ -126,9 +126,8 @@ def _measure(rank_by: str | None, system: Scored) -> Measure:
     if isinstance(system, ClassificationEvaluation):
         check_choice("--rank-by", rank_by or "accuracy", ("accuracy",))
         return Measure()
-    block, _, rate = (
-        rank_by or ("event_onset" if "event_onset" in system.scores else next(iter(system.scores)))
-    ).partition(".")
+    usual = "event_onset" if "event_onset" in system.scores else next(iter(system.scores))
+    block, _, rate = (rank_by or usual).partition(".")
     check_choice("--rank-by", block, tuple(system.scores))
     check_choice(f"--rank-by {block}: the rate", rate or "f_measure", RATES)
     return Measure(block, rate or "f_measure")

@@ -77,7 +77,8 @@ def load_reference(
     unasked = [name for name in CONDITIONS if name in table and not (dataset and name not in dataset.conditions)]
     if isinstance(annotations, EventTable) and "polyphony" not in table:
         table["polyphony"] = list(map(str, overlap.polyphony(annotations).tolist()))
-        unasked = ["polyphony"] * computed_polyphony + unasked
+        if computed_polyphony:
+            unasked.insert(0, "polyphony")
 
     fold = None if fold is None else str(fold)
     if split is None and any(table.get("split", ())) and fold is None:

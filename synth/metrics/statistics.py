@@ -36,7 +36,7 @@ def mean_interval(shares: Sequence[float], *, normal: bool = False) -> Interval:
 def mcnemar(only_first: int, only_second: int, form: McNemar = "exact") -> float:
     """The p-value, from the numbers of clips that just one of two systems gets right.
 
-    The chi-square form has the continuity correction, as in the DCASE 2017 overview.
+    The chi-square form has the continuity correction, as sed_eval's has.
     """
     from scipy.special import bdtr
 
