@@ -8,6 +8,7 @@ from typing import Unpack
 from synth.api.synthesis import RecipeLike, manifest_at, recipe_and_bank
 from synth.datasets.building import build
 from synth.datasets.dataset import Dataset, open_dataset
+from synth.datasets.folder import PREVIEW
 from synth.datasets.origin import usable_cores
 from synth.errors import SynthError, SynthWarning
 from synth.files import PathLike
@@ -22,6 +23,7 @@ def make(
     jobs: int | None = None,
     overwrite: bool = False,
     scheduler: str | None = None,
+    preview: bool = False,
     progress: Progress = silent,
     **options: Unpack[Options],
 ) -> Dataset:
@@ -29,7 +31,8 @@ def make(
 
     `out` defaults to a folder under `out/` named after the conditions, and `jobs` to all cores; `scheduler` is the
     address of a Dask cluster to render on. The same call again continues an interrupted build, and leaves a finished
-    one alone. Given a dataset or its manifest as the recipe, it builds that dataset again.
+    one alone. Given a dataset or its manifest as the recipe, it builds that dataset again. `preview` draws the first
+    scene as `preview.png` in the dataset's folder.
 
     Raises `SynthError` before anything is written if the request can't be met exactly.
     """
@@ -42,13 +45,17 @@ def make(
     if loaded["share_sources"] and len(loaded.splits) > 1:
         warnings.warn("the splits share their sources, so scores on them are inflated", SynthWarning, stacklevel=2)
     if not build(loaded, bank, folder, overwrite=overwrite, jobs=jobs, scheduler=scheduler, progress=progress):
-        warnings.warn(f"{folder} already holds this dataset, so nothing was written", SynthWarning, stacklevel=2)
+        warnings.warn(f"{folder} already holds this dataset, so it was not built again", SynthWarning, stacklevel=2)
     dataset = open_dataset(folder)
     unaltered = all(key in PATH_OPTIONS or value is None for key, value in options.items())
     if original and unaltered and original["checksums_sha256"] != dataset.manifest["checksums_sha256"]:
         versions = ", ".join(f"{name} {version}" for name, version in original["versions"].items())
         message = f"the files are not byte for byte the original's, which was made with {versions}, or changed since"
         warnings.warn(message, SynthWarning, stacklevel=2)
+    if preview:
+        from synth.api import figures
+
+        figures.save(figures.scene(dataset), folder / PREVIEW)
     return dataset
 
 

@@ -9,6 +9,7 @@ from synth.api.making import make
 from synth.cli.common import Json, print_json, print_table, progress_bar
 from synth.cli.recipe_options import recipe_options, with_recipe_options
 from synth.datasets.dataset import Dataset
+from synth.datasets.folder import PREVIEW
 from synth.datasets.origin import BUILTIN
 from synth.errors import counted
 
@@ -26,6 +27,7 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier dataset in that folder.")] = False,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="Worker processes.  [default: all cores]")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Render on this Dask cluster.")] = None,
+    preview: Annotated[bool, typer.Option("--preview", help="Draw the first scene.")] = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -36,14 +38,14 @@ def command(
     """
     with progress_bar() as progress:
         run: dict[str, Any] = {"out": out, "overwrite": overwrite, "jobs": jobs, "scheduler": scheduler}
-        dataset = make(recipe, progress=progress, **run, **recipe_options(options))
+        dataset = make(recipe, preview=preview, progress=progress, **run, **recipe_options(options))
     if as_json:
         print_json(dataset.to_dict())
     else:
-        _print_summary(dataset)
+        _print_summary(dataset, preview)
 
 
-def _print_summary(dataset: Dataset) -> None:
+def _print_summary(dataset: Dataset, preview: bool) -> None:
     summary = dataset.summary
     seconds = summary["seconds"]
     length = (
@@ -75,6 +77,8 @@ def _print_summary(dataset: Dataset) -> None:
         print("Splits   " + ", ".join(f"{name} {count:,}" for name, count in summary["splits"].items()))
     if summary["shortened_scenes"]:
         print(f"Fitting  {counted(summary['shortened_scenes'], 'scene')} took shorter clips than were first drawn")
+    if preview:
+        print(f"Preview  {dataset.path / PREVIEW}")
     if builtin := [key for key, places in dataset.manifest["bank"].items() if BUILTIN in places]:
         print(f"\nThe {' and '.join(builtin)} are built in: procedural sounds, not recordings.")
         print("For real ones, pass " + " ".join(f"--{key} FOLDER" for key in builtin) + ".")

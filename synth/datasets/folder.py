@@ -22,8 +22,19 @@ from synth.files import STAGING_SUFFIX, write_whole
 
 UNFINISHED = ".synth-unfinished"
 LOCK = ".synth-lock"
+PREVIEW = "preview.png"
 
-_BUILT = ("audio", "annotations", "stems", "clips.tsv", "events.tsv", "scenes.jsonl", "attribution.txt", CHECKSUMS)
+_BUILT = (
+    "audio",
+    "annotations",
+    "stems",
+    "clips.tsv",
+    "events.tsv",
+    "scenes.jsonl",
+    "attribution.txt",
+    PREVIEW,
+    CHECKSUMS,
+)
 _CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
@@ -98,12 +109,16 @@ def ensure_room(folder: Path, size: int) -> None:
 
 
 def files_in(folder: Path) -> Iterator[str]:
-    """The path from `folder` of each file and link in it, apart from what file managers leave behind."""
+    """The path from `folder` of each file and link in it, apart from what file managers leave behind.
+
+    A dataset's preview is left out too: it is drawn on request, and is no part of the content.
+    """
+    preview = PREVIEW if (folder / CHECKSUMS).exists() else None
     for parent, folders, names in os.walk(folder):
-        prefix = Path(parent).relative_to(folder).as_posix() + "/"
+        prefix = (Path(parent).relative_to(folder).as_posix() + "/").removeprefix("./")
         for name in names + [name for name in folders if Path(parent, name).is_symlink()]:
-            if name not in _CLUTTER and not name.startswith("._"):
-                yield prefix.removeprefix("./") + name
+            if name not in _CLUTTER and not name.startswith("._") and prefix + name != preview:
+                yield prefix + name
 
 
 def _holds_finished(folder: Path, fingerprint: str) -> bool:

@@ -224,6 +224,14 @@ def test_a_dataset_of_format_version_1_opens_whole():
     assert synth.validate(dataset.path).ok
 
 
+def test_a_preview_is_drawn_but_is_no_part_of_the_dataset(sounds, tmp_path):
+    synth.make(**sounds, duration=3, scenes=1, preview=True, out=tmp_path)
+    assert (tmp_path / "preview.png").read_bytes().startswith(b"\x89PNG")
+    assert synth.validate(tmp_path).ok
+    synth.make(**sounds, duration=4, scenes=1, overwrite=True, out=tmp_path)
+    assert not (tmp_path / "preview.png").exists()
+
+
 def test_a_newer_format_is_refused(sounds, tmp_path):
     manifest = synth.make(**sounds, duration=3, scenes=1, out=tmp_path).manifest
     (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"format_version": 2}))

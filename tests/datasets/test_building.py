@@ -163,7 +163,7 @@ def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(sounds, u
 def test_the_same_command_leaves_a_finished_dataset_alone(sounds, tmp_path):
     synth.make(**sounds, duration=3, out=tmp_path)
     times = {path: path.stat().st_mtime_ns for path in [tmp_path, *tmp_path.rglob("*")]}
-    with pytest.warns(synth.SynthWarning, match="nothing was written"):
+    with pytest.warns(synth.SynthWarning, match="not built again"):
         synth.make(**sounds, duration=3, out=tmp_path)
     assert times == {path: path.stat().st_mtime_ns for path in times}
     min(tmp_path.glob("audio/*")).unlink()
