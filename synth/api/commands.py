@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import IO, Self
 
@@ -24,6 +25,7 @@ _PLACES = ("input", "output", "train", "dev")
 _PLACEHOLDER = re.compile(rf"\{{({'|'.join(_PLACES)})\}}")
 _SHELL_WORDS = ("|", "||", "&&", ">", ">>", "2>", "2>&1")
 _MOST_LOG_BYTES = 1 << 20
+_MOST_WATCHED_FILES = 100_000
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Command:
     def ingredients(self) -> dict[str, str]:
         """A hash of the command, and of each file and folder that it names."""
         found = {"command": fingerprint_of([self.words, shutil.which(self.words[0])])}
-        for _, path in self._parts():
+        for path in (self._local_module(), *(value for _, value in self._parts())):
             if isinstance(path, Path):
                 found[str(path)] = sha256_of(path) if path.is_file() else _outline(path)
         return found
@@ -89,7 +91,7 @@ class Command:
                 stdout=output,
                 stderr=output,
                 cwd=given.workplace,
-                env={"PYTHONUNBUFFERED": "1"} | given.environment(),  # or a killed script's last words are lost
+                env=self._environment(given),
                 start_new_session=True,
             )
         except OSError as error:
@@ -103,6 +105,22 @@ class Command:
         if status:
             cause = f"was killed: {signal.strsignal(-status)}" if status < 0 else f"exited with status {status}"
             raise SynthError(f"it {cause}")
+
+    def _environment(self, given: Handout) -> dict[str, str]:
+        """Programs and modules are found as they would be from here."""
+        variables = {"PYTHONUNBUFFERED": "1"} | given.environment()  # or a killed script's last words are lost
+        if self._local_module():
+            variables["PYTHONPATH"] = os.pathsep.join(filter(None, [os.curdir, variables.get("PYTHONPATH")]))
+        for name in ("PATH", "PYTHONPATH"):
+            if places := variables.get(name):
+                variables[name] = os.pathsep.join(str(Path(place).absolute()) for place in places.split(os.pathsep))
+        return variables
+
+    def _local_module(self) -> Path | None:
+        """The file or package here that `python -m` is to run."""
+        tops = [module.partition(".")[0] for flag, module in pairwise(self.words) if flag == "-m"]
+        paths = [Path(top + suffix) for top in tops[:1] if top.isidentifier() for suffix in (".py", "")]
+        return next((path.absolute() for path in paths if path.exists()), None)
 
     def _parts(self) -> Iterator[tuple[str, str | Path]]:
         """Each word as its `option=`, if any, and the rest. That is an absolute path if it names something here.
@@ -123,8 +141,13 @@ class Command:
 
 
 def _outline(folder: Path) -> str:
-    """A hash of the names, sizes and times of a folder's files, which may be too large to read."""
-    names = sorted(name for name in files_in(folder) if "__pycache__" not in name and (folder / name).exists())
+    """A hash of the names, sizes and times of a folder's files, which may be too large to read.
+
+    With too many files to look at, it never repeats.
+    """
+    if len(found := list(islice(files_in(folder), _MOST_WATCHED_FILES + 1))) > _MOST_WATCHED_FILES:
+        return os.urandom(32).hex()
+    names = sorted(name for name in found if "__pycache__" not in name and (folder / name).exists())
     stats = ((folder / name).stat() for name in names)
     return fingerprint_of([names, [(stat.st_size, stat.st_mtime_ns) for stat in stats]])
 

@@ -15,11 +15,10 @@ from synth.events import overlap
 from synth.files import PathLike, write_whole
 from synth.metrics.bootstrap import RESAMPLES
 from synth.metrics.criteria import Average, Criteria, check_choice, choose_criteria
-from synth.metrics.detection import BLOCKS
 from synth.metrics.ranking import Scored
 from synth.progress import Progress, silent
 from synth.reporting import exports, page
-from synth.reporting.detection import CROSSED
+from synth.reporting.detection import BLOCK_NAMES, CROSSED
 from synth.reporting.report import Report
 from synth.reporting.samples import MOST_SAMPLES
 
@@ -68,7 +67,7 @@ def report(
 
 
 def check_display(block: str, samples: int) -> None:
-    check_choice("--block", block, BLOCKS)
+    check_choice("--block", block, tuple(BLOCK_NAMES))
     if not 0 <= samples <= MOST_SAMPLES:
         raise SynthError(f"--samples {samples} is out of range; give 0 to {MOST_SAMPLES}")
 

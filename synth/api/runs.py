@@ -73,7 +73,7 @@ class Record:
 def run_system(name: str, entrant: Entrant, exam: Exam, record: Record, progress: Progress) -> Run:
     """Leave the system's estimate in the study's folder, unless the one that is there is up to date."""
     estimate, log_file = _files_of(name, exam.folder)
-    setting = {"exam": fingerprint_of([record.dataset, exam.split, exam.rename])}
+    setting = {"exam": fingerprint_of([record.dataset, exam.split, exam.rename, repr(exam.places)])}
     before, last = entrant.ingredients() | setting, record.systems.get(name, {})
     if before not in last.get("ingredients", ()):
         record.forget(name)

@@ -1,5 +1,6 @@
 """`synth.study`: a grid of scenes, systems run on it, and the report."""
 
+import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -97,7 +98,7 @@ def study(
         record = Record.of(folder)
         exports.check_page(folder / PAGE)
         dataset = _dataset(ground, record, overwrite, jobs, progress)
-        places = {key: given[key] for key in PATH_OPTIONS if key in given}
+        places = {key: given[key] for key in PATH_OPTIONS if key in given and ground is dataset}
         rename = {old: new for old, new in given.get("rename", {}).items() if old not in dataset.labels}
         exam = Exam(dataset, dataset.choose_split(split), places, folder, rename, timeout)
         runs = {name: run_system(name, entrant, exam, record, progress) for name, entrant in entrants.items()}
@@ -119,7 +120,7 @@ def _ground(source: RecipeLike, options: dict[str, Any], split: str | None) -> D
         return open_dataset(source)
     recipe = load_recipe(dict(GRID) if source is None else source, **options)
     if not recipe["splits"]:
-        return load_recipe(recipe, splits=_splits(recipe["scenes"]))
+        return load_recipe(recipe, splits=_splits(recipe))
     if source is None and "scenes" not in options:  # so that the test split still gets enough for intervals
         share = recipe["splits"].get(split or "test", {}).get("share", 1)
         recipe = load_recipe(recipe, scenes=max(round(GRID["scenes"] / share), len(recipe.splits)))
@@ -130,11 +131,12 @@ def _ground(source: RecipeLike, options: dict[str, Any], split: str | None) -> D
     return recipe
 
 
-def _splits(scenes: int) -> dict[str, Any]:
-    """Detectors learn mostly from the training split's sources, so it needs few scenes; unpaired, they vary more."""
+def _splits(recipe: Recipe) -> dict[str, Any]:
+    """Detectors learn mostly from the sources, so few scenes serve to train and tune; unpaired, they vary more."""
+    scenes, conditions = recipe["scenes"], len(recipe.splits[""].conditions)
     return {
-        "train": {"share": 0.5, "scenes": -(-scenes // 4), "paired": False},
-        "dev": {"share": 0.2, "scenes": -(-scenes // 12), "paired": False},
+        "train": {"share": 0.5, "scenes": math.ceil(4 * scenes / conditions), "paired": False},
+        "dev": {"share": 0.2, "scenes": math.ceil(2 * scenes / conditions), "paired": False},
         "test": {"share": 0.3, "scenes": scenes},
     }
 

@@ -115,5 +115,7 @@ def _print_summary(result: Study) -> None:
 
 def _print_failure(name: str, run: Run) -> None:
     lines = [f"\nerror: the system {name} failed: {run.error}", *(f"  | {line}" for line in run.output.splitlines())]
+    if "No such file" in run.output:
+        lines.append("  A command starts in an empty folder; name in it each file that it needs from here.")
     lines += [f"  Its log is {run.log}"] if run.log else []
     print("".join(char if char.isprintable() or char == "\n" else " " for char in "\n".join(lines)), file=sys.stderr)

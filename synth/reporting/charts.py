@@ -19,6 +19,7 @@ Series = Mapping[str, Sequence[Measured]]
 
 MOST_ROWS = 40
 
+_DOT_INCHES = 0.06
 _MOST_TICKS = 12
 _MOST_WRITTEN_CELLS = 16
 
@@ -52,14 +53,14 @@ def curves(levels: Sequence[str], series: Series, xlabel: str, ylabel: str, *, p
 
 def dots(rows: Sequence[str], series: Series, xlabel: str, *, whole_scale: bool = True) -> Figure:
     """A row for each name, with a dot and an interval for each system. One series without a name gets no key."""
-    pitch = 0.13 + 0.075 * len(series)
+    pitch = max(0.1 + _DOT_INCHES * len(series), min(2 / max(len(rows), 1), 0.45))
     with style.canvas(0.7 + max(pitch * len(rows), 0.6)) as figure:
         axes = figure.add_subplot(xlabel=xlabel)
         marks: list[Line2D] = []
         for number, points in enumerate(series.values()):
             (value, low, high), look = _arrays(points), style.series(number)
             look["linestyle"] = "none"
-            y = np.arange(len(rows)) + (number - (len(series) - 1) / 2) * 0.075 / pitch
+            y = np.arange(len(rows)) + (number - (len(series) - 1) / 2) * _DOT_INCHES / pitch
             axes.hlines(y, low, high, look["color"], linewidth=1.2)
             marks += axes.plot(value, y, clip_on=False, markersize=4.5, **look)
         for row in range(0, len(rows), 2):

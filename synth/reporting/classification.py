@@ -70,14 +70,9 @@ def mcnemar(classifiers: Classifiers) -> Exhibit:
             differs = pair.p_value < SIGNIFICANT
             shades[row, column] = 0.8 if differs else 0.1
             texts[row][column] = written(pair.p_value, "p") if len(names) <= 7 else "•" * differs
-    caption = (
-        f"McNemar's exact test for each pair: dark cells differ at p < {SIGNIFICANT}. The numbers also have p adjusted "
-        "for the number of pairs (Holm)."
-    )
+    caption = f"McNemar's exact p for each pair, unadjusted; dark cells are below {SIGNIFICANT}."
     if classifiers.best.resampling.unit == "group":
-        caption += (
-            " The test takes clips as independent, which these are not; the interval of the lead allows for that."
-        )
+        caption += " It takes related clips as independent; the lead's interval does not."
     draw = partial(charts.grid, shades, texts, names[1:], names[:-1], xlabel="", ylabel="", key=None)
     return Exhibit("mcnemar", "Which systems differ?", caption, classifiers.pair_table(), draw)
 

@@ -129,7 +129,7 @@ def against(detectors: Detectors, column: str, block: str, rate: str) -> Exhibit
     return Exhibit(
         f"{stem}-by-{file_stems([column])[column]}",
         f"{quantity} against {word}",
-        caption + detectors.left_out,
+        caption,
         _by_level(detectors, column, levels, series, "percent" if is_f else "hundredths"),
         _curves(detectors, levels, series, _AXES.get(column, column), quantity + " (%)" * is_f, percent=is_f),
     )
@@ -145,14 +145,14 @@ def drop(detectors: Detectors) -> Exhibit:
         for name, system in detectors.systems.items()
     }
     caption = f"F at polyphony {lowest} minus F at each higher level. " + (
-        "The levels have the same events over the same backgrounds, and only the onsets move."
+        "The levels share their events and backgrounds; only the onsets move."
         if paired
-        else "The levels are different clips, so more than overlap may differ between them."
+        else "The levels are different clips, so more than overlap may differ."
     )
     return Exhibit(
         "drop-by-polyphony",
         f"{'Paired drop' if paired else 'Drop'} from polyphony {lowest}",
-        caption + detectors.left_out,
+        caption,
         _by_level(detectors, "polyphony", levels, series, "percent"),
         _curves(detectors, levels, series, "Polyphony", f"Drop in {BLOCK_NAMES[block].lower()} F (points)"),
     )
@@ -197,10 +197,7 @@ def false_alarms_by_overlap(detectors: Detectors) -> Exhibit:
         ]
         for name, each in detectors.systems.items()
     }
-    caption = (
-        "Classes wrongly reported per frame; level 0 is background alone. Read it beside recall, which a detector "
-        "that is always on would win."
-    )
+    caption = "Classes wrongly reported per frame; 0 is background alone. A detector can buy recall with these."
     levels = list(detectors.best.by_overlap)
     return _by_overlap(detectors, "false alarms", levels, series, "False alarms per frame", caption, "hundredths")
 
@@ -256,7 +253,7 @@ def _by_overlap(
     return Exhibit(
         f"{what.replace(' ', '-')}-by-overlap",
         f"{what.capitalize()} by overlap level",
-        caption + detectors.left_out,
+        caption,
         _by_level(detectors, "overlap", names, series, kind),
         _curves(detectors, names, series, "Classes active at once", ylabel, percent=kind == "percent"),
     )

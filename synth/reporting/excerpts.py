@@ -20,7 +20,7 @@ LONGEST = 60.0
 
 _RATE = 32_000
 _WINDOW, _COLUMNS, _BANDS = 1024, 1400, 128
-_RANGE_DB = 60
+_RANGE_DB = 30, 65
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Excerpt:
         start = max(min(start, clip.duration - LONGEST), 0)
         stop = min(start + LONGEST, clip.duration)
         samples, rate = read(path, round(start * clip.rate), round(stop * clip.rate))
-        return cls(resample(samples, rate, _RATE), start, stop, clip.duration, min(rate, _RATE) / 2)
+        return cls(resample(samples, rate, _RATE), start, stop, clip.duration, 0.46 * min(rate, _RATE))
 
     @property
     def whole(self) -> bool:
@@ -91,9 +91,12 @@ class Excerpt:
         frames = sliding_window_view(np.pad(self.samples, _WINDOW // 2), _WINDOW)[centres]
         power = np.abs(np.fft.rfft(frames * np.hanning(_WINDOW))) ** 2
         places = self.height_of(np.fft.rfftfreq(_WINDOW, 1 / _RATE)) * _BANDS
-        weights = np.maximum(1.5 - np.abs(places - np.arange(_BANDS)[:, None] - 0.5), 0)
+        reach = np.maximum(np.gradient(places), 1.5)  # low bands can be narrower than the FFT's bins
+        weights = np.maximum(1 - np.abs(places - np.arange(_BANDS)[:, None] - 0.5) / reach, 0)
         levels = 10 * np.log10(weights @ power.T + 1e-14)  # summed, so that wide bands lift the faint top
-        return np.asarray(np.clip(1 + (levels - max(levels.max(), -60)) / _RANGE_DB, 0, 1))
+        loudest = max(levels.max(), -60)
+        depth = np.clip(loudest - np.percentile(levels, 5), *_RANGE_DB)  # so that the background stays dark
+        return np.asarray(np.clip(1 + (levels - loudest) / depth, 0, 1))
 
     def height_of(self, hertz: NDArray[np.floating] | float) -> NDArray[np.float64]:
         """Where frequencies lie in the spectrogram, from 0 at its foot to 1."""

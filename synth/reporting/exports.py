@@ -1,8 +1,6 @@
 """A report's files: the page, and a folder of figures and tables. They replace earlier ones, and nothing else."""
 
 import json
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,23 +52,25 @@ def exported_files(folder: Path) -> list[str]:
 
 def export(report: Report, folder: Path, progress: Progress) -> None:
     """Write `figures/`, `tables/` and `report.json`, and remove what an earlier export had beyond those."""
-    files: dict[str, Callable[[], str | bytes]] = {}
-    for name, table in report.tables.items():
-        forms = {"csv": table.csv, "md": table.markdown, "tex": table.latex}
-        files |= {f"tables/{name}.{suffix}": text for suffix, text in forms.items()}
-    for name in report.figure_names:
-        files |= {f"figures/{name}.{form}": partial(_figure_file, report, name, form) for form in style.FORMATS}
+    tables = {
+        f"tables/{name}.{suffix}": text
+        for name, table in report.tables.items()
+        for suffix, text in (("csv", table.csv()), ("md", table.markdown()), ("tex", table.latex()))
+    }
+    figures = {name: {form: f"figures/{name}.{form}" for form in style.FORMATS} for name in report.figure_names}
+    files = [*tables, *(file for forms in figures.values() for file in forms.values())]
     earlier = exported_files(folder)
     if taken := [name for name in files if name not in earlier and (folder / name).exists()]:
         raise SynthError(f"{folder / taken[0]} exists and is not from a report; move it or choose another folder")
     # Stale files go first, and the index names the new ones before they appear: an interruption leaves no stray.
     for name in earlier:
         (folder / name).unlink(missing_ok=True)
-    write_whole(folder / INDEX, json.dumps(report.to_dict() | {"files": list(files)}, indent=1, allow_nan=False) + "\n")
-    for done, (name, content) in enumerate(files.items(), 1):
-        write_whole(folder / name, content())
-        progress("Writing figures and tables", done, len(files))
-
-
-def _figure_file(report: Report, name: str, format: str) -> bytes:
-    return style.rendered(report.figure(name), format)
+    write_whole(folder / INDEX, json.dumps(report.to_dict() | {"files": files}, indent=1, allow_nan=False) + "\n")
+    for file, text in tables.items():
+        write_whole(folder / file, text)
+    for done, (name, forms) in enumerate(figures.items(), 1):
+        figure = report.figure(name)
+        for form, file in forms.items():
+            write_whole(folder / file, style.rendered(figure, form))
+            figure.set_layout_engine("none")  # laying out is half of the work, and once is enough
+        progress("Writing figures", done, len(figures))

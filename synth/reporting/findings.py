@@ -44,13 +44,16 @@ def on_detectors(detectors: Detectors) -> Finding:
     first, last = (_percent(detectors.best.by["polyphony"][level].scores[block].f_measure) for level in (low, high))
     drop = detectors.best.drops("polyphony", block)[high]
     change = f"from {first} at polyphony {low} to {last} at polyphony {high}"
-    if drop.interval and drop.interval[0] <= 0 <= drop.interval[1]:
+    points, ends, noun = drop.difference or 0, drop.interval, "drop"
+    if points < 0:
+        points, ends, noun = -points, ends and (-ends[1], -ends[0]), "gain"
+    if ends and ends[0] <= 0:
         headline = f"{best.name} shows no clear change in {quantity} from polyphony {low} to {high}"
-        detail = f"It goes {change}, a drop of"
+        detail = f"It goes {change}, a {noun} of"
     else:
-        verb = "goes" if not drop.interval else "falls" if drop.interval[0] > 0 else "rises"
-        headline, detail = f"The {quantity} of {best.name} {verb} {change}", "That is a drop of"
-    detail += f" {written(drop.difference, 'percent')} points{_bracket(drop.interval)}. "
+        verb = "goes" if not ends else "falls" if noun == "drop" else "rises"
+        headline, detail = f"The {quantity} of {best.name} {verb} {change}", f"That is a {noun} of"
+    detail += f" {written(points, 'percent')} points{_bracket(ends) or ', on too few clips for an interval'}. "
     return Finding(headline, detail + _standing(detectors, overall))
 
 
@@ -71,12 +74,11 @@ def caveats(dataset: Dataset, systems: Mapping[str, Scored]) -> list[str]:
         elif sources := first.conditions.sources:
             each = "–".join(map(str, sorted({min(sources.values()), max(sources.values())})))
             notes.append(f"The intervals hold for the source events that these scenes use, {each} per class.")
-    for name, system in systems.items():
-        if missing := system.missing_clips:
-            fate = "missed" if system.task == "detection" else "wrong"
-            notes.append(f"{name} has no entry for {counted(len(missing), 'clip')}, counted as {fate}.")
-        if unknown := system.unknown_labels:
-            notes.append(f"{name} uses labels that the reference lacks, counted as errors: {listing(unknown)}.")
+    if missing := [f"{name} ({len(each.missing_clips):,})" for name, each in systems.items() if each.missing_clips]:
+        fate = "missed" if dataset.task == "detection" else "wrong"
+        notes.append(f"Clips that an estimate lacks count as {fate}: {listing(missing)}.")
+    if unknown := sorted({label for system in systems.values() for label in system.unknown_labels}):
+        notes.append(f"Labels that the reference lacks count as errors: {listing(unknown)}.")
     return notes
 
 

@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 
 from synth.datasets.dataset import Dataset
 from synth.errors import SynthError, suggestion
+from synth.events.names import stem
 from synth.metrics.classification import ClassificationEvaluation
 from synth.metrics.conditions import FORMAT_VERSION
 from synth.metrics.detection import DetectionEvaluation
 from synth.metrics.ranking import Measure, Scored
-from synth.reporting import classification, contents, detection, findings, samples
+from synth.reporting import classification, contents, detection, findings, samples, scene_plot
 from synth.reporting.exhibits import Exhibit
 from synth.reporting.findings import Finding
 from synth.reporting.standings import Standings
@@ -74,10 +75,12 @@ class Report:
 
     @property
     def figure_names(self) -> list[str]:
-        return [exhibit.name for exhibit in self.on_systems + self.on_dataset if exhibit.draw]
+        return [exhibit.name for exhibit in self.on_systems + self.on_dataset if exhibit.draw] + ["scene"]
 
     def figure(self, name: str) -> Figure:
         """A new Matplotlib figure of one of `figure_names`."""
+        if name == "scene":
+            return self._typical_scene()
         for exhibit in self.on_systems + self.on_dataset:
             if exhibit.name == name and exhibit.draw:
                 return exhibit.draw()
@@ -105,3 +108,9 @@ class Report:
             "systems": {name: system.to_dict() for name, system in self.systems.items()},
             "failures": dict(self.failures),
         }
+
+    def _typical_scene(self) -> Figure:
+        sample = min(self.pick_samples(2), key=lambda each: bool(each.reason))
+        name = sample.first_system
+        facts = [stem(sample.clip), *sample.facts, *([f"{name}: {sample.verdicts[name]}"] if name else [])]
+        return scene_plot.scene(sample.excerpt, sample.timelines.get(name, []), " · ".join(facts), judged=bool(name))

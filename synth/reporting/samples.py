@@ -105,14 +105,14 @@ def of_classifiers(dataset: Dataset, classifiers: Classifiers, count: int) -> li
 
 
 def _typical(dataset: Dataset, clips: Sequence[str]) -> Iterator[str]:
-    """`clips`, such that the first few are the middle ones of the lowest, highest and middle polyphony, or class."""
+    """`clips`, such that the first few are the middle ones of the highest, lowest and middle polyphony, or class."""
     column = next((name for name in ("polyphony", "label") if name in dataset.clips), None)
     kind_of = dict(zip(dataset.clips["filename"], dataset.clips[column], strict=True)) if column else {}
     kinds: dict[str, list[str]] = {}
     for clip in clips:
         kinds.setdefault(str(kind_of.get(clip, "")), []).append(clip)
     ordered = [kinds[kind] for kind in sorted(kinds, key=natural_order)]
-    ends_first = ordered[:1] + ordered[1:][-1:] + _from_middle(ordered[1:-1])
+    ends_first = ordered[-1:] + ordered[:-1][:1] + _from_middle(ordered[1:-1])
     return _in_turn([_from_middle(kind) for kind in ends_first])
 
 

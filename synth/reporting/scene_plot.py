@@ -32,7 +32,7 @@ def scene(excerpt: Excerpt, marks: list[Mark], title: str, *, judged: bool) -> F
         )
         ticks = excerpt.frequency_ticks()
         spectrum.set_yticks(list(ticks.values()), [f"{name} kHz" for name in ticks])
-        spectrum.set_title(style.short(title, 100))
+        spectrum.set_title(style.short(title, 110))
         spectrum.spines[:].set_visible(False)
         if labels:
             axes = figure.add_subplot(grid[1], sharex=spectrum)

@@ -45,11 +45,6 @@ class Standings(Generic[_System]):
         best = {rank.name for rank in self.ranks[: style.MOST_SERIES]}
         return [name for name in self.systems if name in best]
 
-    @property
-    def left_out(self) -> str:
-        """The sentence for a caption, if a chart lacks some systems."""
-        return f" The figure has the best {style.MOST_SERIES} systems." * (len(self.systems) > style.MOST_SERIES)
-
     def pair_table(self) -> Table:
         columns = [
             Column("a", "System"),
@@ -72,7 +67,7 @@ class Standings(Generic[_System]):
         columns += [Column(f"{stem} of {name}", name, "percent") for name in scores]
         rows = list(zip(sizes, sizes.values(), *(each.values() for each in scores.values()), strict=True))
         labels, most = list(sizes), charts.MOST_ROWS // (1 + (len(scores) > 3))
-        caption = "From the best system's easiest class to its hardest." + self.left_out
+        caption = "From the best system's easiest class to its hardest."
         if len(labels) > most:
             caption += f" The figure has the first and last {most // 2} of {len(labels):,} classes."
             labels = labels[: most // 2] + labels[-most // 2 :]

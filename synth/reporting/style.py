@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -69,8 +70,8 @@ def rendered(figure: Figure, format: str) -> bytes:
     """The figure as a file in one of `FORMATS`. Equal figures give equal bytes."""
     buffer = io.BytesIO()
     with _styled(), warnings.catch_warnings():
-        if format == "svg":  # its text is set by the viewer, which has more fonts
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        # Dozens would come for each label. In SVG, and so on the page, the viewer's fonts have those letters.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(buffer, format=format, metadata=_UNDATED[format])
     return buffer.getvalue()
 
@@ -90,7 +91,12 @@ def short(text: str, most: int = 24) -> str:
 def add_legend(figure: Figure, handles: Sequence[Artist], names: Sequence[str]) -> None:
     """A key above the axes, for which the figure grows."""
     names = [short(name) for name in names]
-    columns = max(1, int(figure.get_figwidth() * 13) // (max(map(len, names)) + 7))
+    room = 14.5 * figure.get_figwidth()  # in letters; a handle takes about seven
+
+    def fits(columns: int) -> bool:
+        return bool(sum(7 + part.max() for part in np.array_split(list(map(len, names)), columns)) <= room)
+
+    columns = max(filter(fits, range(1, len(names) + 1)), default=1)
     # The names are set afterwards, since Matplotlib leaves out those that begin with an underscore.
     legend = figure.legend(handles, ["-"] * len(names), loc="outside upper left", ncols=columns, columnspacing=1.4)
     for text, name in zip(legend.get_texts(), names, strict=True):

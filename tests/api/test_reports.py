@@ -105,7 +105,7 @@ def test_every_exported_number_is_that_of_evaluate(report, folder, scores):
 def test_the_page_and_the_figures_show_those_numbers(report, page, scores):
     f = [blocks["event_onset"]["f_measure"] for blocks in scores[NAMES[1]]["by"]["polyphony"].values()]
     headline = f"The onset F of {NAMES[1]} falls from {f[0]:.1%} at polyphony 1 to {f[2]:.1%} at polyphony 3"
-    assert html.unescape(re.search("<h1>(.*)</h1>", page)[1]) == headline
+    assert html.unescape(re.search("<h1>(.*)</h1>", page)[1]).replace("\xa0", " ") == headline
     best_row = re.search(r'id="table-f-by-polyphony".*?<tbody>\s*<tr>(.*?)</tr>', page, re.S)[1]
     assert re.findall(r"<td>([\d.]+)", best_row) == [f"{100 * each:.1f}" for each in f]
     assert figures.f_measure(report).axes[0].lines[1].get_ydata().tolist() == f
@@ -143,7 +143,7 @@ def test_users_text_stays_text(report, page, folder):
 
 def test_all_formats_are_exported(report, folder):
     starts = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}
-    assert len(report.figure_names) == 14
+    assert len(report.figure_names) == 15
     for name in report.figure_names:
         assert all((folder / f"figures/{name}.{end}").read_bytes().startswith(starts[end]) for end in starts)
     assert len(list((folder / "tables").iterdir())) == 3 * len(report.tables)
@@ -155,7 +155,7 @@ def test_a_later_export_replaces_only_the_earlier_one(grid, report, folder, tmp_
     (copy / "figures" / "mine.png").write_text("mine")
     synth.report(grid, out=copy / "report.html", export=copy, samples=0)
     stems = {path.stem for path in (copy / "figures").iterdir()}
-    assert stems == {"mine", "class-balance", "lengths", "time-at-polyphony", "snr"}
+    assert stems == {"mine", "class-balance", "lengths", "time-at-polyphony", "snr", "scene"}
     (copy / "tables" / "scores.tex").write_text("mine")
     with pytest.raises(SynthError, match=r"scores\.tex exists and is not from a report"):
         synth.report(grid, {"a": detector(grid, 1)}, out=None, export=copy)
@@ -208,7 +208,7 @@ def test_event_free_scenes_and_a_single_level(sounds, tmp_path):
     dataset = synth.make(out=tmp_path / "empty", density=0, duration=2, scenes=2, jobs=1, **sounds)
     alarm = pd.DataFrame([(dataset.clips["filename"][0], 0.5, 1, "bell")], columns=dataset.events().to_frame().columns)
     report = synth.report(dataset, {"a": alarm}, out=tmp_path / "page.html")
-    assert (report.finding.headline, report.figure_names) == ("a reaches 0.0% onset F", [])
+    assert (report.finding.headline, report.figure_names) == ("a reaches 0.0% onset F", ["scene"])
     assert "1 false alarm" in (tmp_path / "page.html").read_text("utf-8")
 
 

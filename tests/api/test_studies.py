@@ -200,6 +200,15 @@ def test_only_a_changed_command_or_script_runs_again(dataset, drawn):
     assert Path("tally").read_text() == "xx"
 
 
+def test_a_local_module_is_found_and_watched(dataset):
+    Path("mine").mkdir()
+    Path("mine/detect.py").write_text(DETECT)
+    systems = {"a": f"{PYTHON} -m mine.detect {{input}} {{output}}"}
+    assert statuses(dataset, systems=systems) + statuses(dataset, systems=systems) == ["ran", "reused"]
+    Path("mine/detect.py").write_text(DETECT + "pass")
+    assert statuses(dataset, systems=systems) == ["ran"]
+
+
 def test_a_script_edited_during_its_run_runs_again(dataset):
     systems = {"a": command("a.py", DETECT + "open(__file__, 'a').write('\\n')")}
     assert statuses(dataset, systems=systems) == statuses(dataset, systems=systems) == ["ran"]
@@ -238,6 +247,7 @@ def test_classifiers_on_recordings():
     assert synth.study(synth.index("clips", out="dataset"), systems=lazy).report.systems["lazy"].accuracy == 0.5
 
 
+@pytest.mark.filterwarnings("ignore:the split .* has too few events")
 def test_earlier_results_and_other_files_are_kept(dataset, sounds):
     assert statuses(dataset, systems=one_event) == ["ran"]
     with pytest.raises(SynthError, match="a study of another dataset"):
