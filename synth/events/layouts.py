@@ -19,7 +19,7 @@ class Layout:
     """Positions of columns. `end` holds offsets, or lengths if `lengths` is set; times count in `unit` microseconds.
 
     Raven repeats a `selection` once per view. Across several files its times run on, and `file_offset` is the onset
-    within the file.
+    within the file; `runs_on` is set where that is lacking.
     """
 
     filename: int | None
@@ -30,6 +30,7 @@ class Layout:
     unit: int = SECOND
     selection: int | None = None
     file_offset: int | None = None
+    runs_on: bool = False
 
 
 _PER_CLIP = Layout(None, 0, 1, 2)
@@ -85,12 +86,7 @@ def _from_header(sheet: Sheet) -> Layout:
     )
     if layout.filename is None:
         return replace(layout, filename=audio_column(sheet))
-    runs_on = names[layout.filename] in ("beginfile", "beginpath") and layout.file_offset is None
-    if runs_on and len(set(sheet.cells(layout.filename))) > 1:
-        raise FileFault(
-            sheet.where, None, "its times run on across several files", "add the measurement 'File Offset (s)' in Raven"
-        )
-    return layout
+    return replace(layout, runs_on=names[layout.filename] in ("beginfile", "beginpath") and layout.file_offset is None)
 
 
 def audio_column(sheet: Sheet) -> int | None:

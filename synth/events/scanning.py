@@ -94,7 +94,8 @@ class _Scanner:
     def read(self, where: str, clip: str, blocks: Iterable[Sheet]) -> None:
         """Add a file. `clip` names its clip if it has no filename column."""
         self.files.append(where)
-        layout, selections = None, set[tuple[str, ...]]()
+        layout, selections, clips_before = None, set[tuple[str, ...]](), len(self.clips)
+        earlier: Sequence[str] = ()
         try:
             for sheet in blocks:
                 first = layout is None
@@ -103,7 +104,11 @@ class _Scanner:
                 if first and layout.filename is None:
                     self._add_clip(clip, where, None)
                 sheet = self._with_whole_labels(_once_per_selection(sheet, layout, selections), layout)
-                self._add_rows(sheet, layout, clip, may_have_title=first and not sheet.header)
+                self._add_rows(sheet, layout, clip, earlier, may_have_title=first and not sheet.header)
+                earlier = sheet.cells(layout.onset)
+                if layout.runs_on and len(self.clips) > clips_before + 1:
+                    remedy = "add the measurement 'File Offset (s)' in Raven"
+                    raise FileFault(where, None, "its times run on across several files", remedy)
         except FileFault as fault:
             self.findings.append(fault.finding)
 
@@ -133,7 +138,7 @@ class _Scanner:
             cut, words = sheet.overlong(width), sheets.overlong_words(sheet)
         elif sheet.delimiter not in ", " or layout.label < max(layout.end, layout.filename or 0):
             return sheet
-        elif sheet.delimiter == " " and not any(sheets.is_number(cell) and "." in cell for cell in sheet.columns[-1]):
+        elif sheet.delimiter == " " and not _ends_in_scores(sheet, width):
             return sheet.joined_from(layout.label)
         else:
             texts = sheet.columns[width]
@@ -144,8 +149,10 @@ class _Scanner:
             self.findings.append(Finding("extra-cells", sheet.where, sheet.lines[index], *words, value))
         return sheet.without(cut)
 
-    def _add_rows(self, sheet: Sheet, layout: Layout, own_clip: str, *, may_have_title: bool) -> None:
-        onset, offset, flaws = _times(sheet, layout)
+    def _add_rows(
+        self, sheet: Sheet, layout: Layout, own_clip: str, earlier: Sequence[str], *, may_have_title: bool
+    ) -> None:
+        onset, offset, flaws = _times(sheet, layout, earlier)
         words = sheet.cells(layout.label)
         broken = {word for word in set(words) if _BROKEN_LABEL.search(word)}
         for word in set(words).difference(self.labels):
@@ -183,6 +190,12 @@ class _Scanner:
         return list(map(codes.__getitem__, clips))
 
 
+def _ends_in_scores(sheet: Sheet, width: int) -> bool:
+    """Whether every row has a decimal number after its first `width` cells."""
+    rests = zip(*sheet.columns[width:], strict=True)
+    return all(any(sheets.is_number(cell) and not cell.isdigit() for cell in cells) for cells in rests)
+
+
 def _once_per_selection(sheet: Sheet, layout: Layout, seen: set[tuple[str, ...]]) -> Sheet:
     """Without the rows that repeat a Raven selection for another view."""
     if layout.selection is None:
@@ -195,12 +208,12 @@ def _once_per_selection(sheet: Sheet, layout: Layout, seen: set[tuple[str, ...]]
     return sheet.without(repeats)
 
 
-def _times(sheet: Sheet, layout: Layout) -> tuple[Integers, Integers, dict[int, list[Finding]]]:
+def _times(sheet: Sheet, layout: Layout, earlier: Sequence[str]) -> tuple[Integers, Integers, dict[int, list[Finding]]]:
     """Each row's onset and offset, and what is wrong with the times of some."""
     parts = {"onset": layout.onset, "duration" if layout.lengths else "offset": layout.end}
     if layout.file_offset is not None:
         parts["file offset"] = layout.file_offset
-    parsed = parse_times(*map(sheet.cells, parts.values()), unit=layout.unit)
+    parsed = parse_times(*map(sheet.cells, parts.values()), unit=layout.unit, earlier=earlier)
     flaws: dict[int, list[Finding]] = {}
     for (name, position), (_, bad) in zip(parts.items(), parsed, strict=True):
         cells = sheet.cells(position) if bad else ()

@@ -16,7 +16,7 @@ from synth.events.names import is_audio_name
 MAX_BYTES = 512 << 20
 MAX_COLUMNS = 4096
 
-_BLOCK_ROWS = 20_000
+_BLOCK_ROWS = 600  # few enough to stay in the processor's cache, and to spare the garbage collector
 _SAMPLE_ROWS = 30
 _NUMBER = re.compile(r"[-+−]?(?:\d[\d:.,]*+|[.,]\d++)(?:[eE][-+]?\d++)?(?: ?m?s)?")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")

@@ -22,7 +22,7 @@ Source: TypeAlias = "PathLike | pd.DataFrame"
 SUFFIXES = (".txt", ".tsv", ".csv", ".ann", ".lab", ".jams")
 
 _NOTES = re.compile(r"(readme|licen[cs]e|eula|changelog|attribution|credits|notice|copying)([._ -]\w+)?\.txt", re.I)
-_FRAME_ROWS = 50_000
+_FRAME_ROWS = 20_000
 
 
 def path_of(source: Source) -> Path | None:

@@ -41,11 +41,14 @@ _TOO_LARGE = Flaw("bad-time", f"is past the limit of {MAX_SECONDS:.0e} s", "writ
 _AMBIGUOUS = Flaw("bad-time", "could be a decimal or a thousand", "save the times without thousands separators")
 
 
-def parse_times(*columns: Sequence[str], unit: int = SECOND) -> list[Parsed]:
-    """Columns of times that count in `unit` microseconds. They come together because they share a decimal mark."""
+def parse_times(*columns: Sequence[str], unit: int = SECOND, earlier: Sequence[str] = ()) -> list[Parsed]:
+    """Columns of times that count in `unit` microseconds.
+
+    They come together because they share a decimal mark, as do the `earlier` times of the same file.
+    """
     decimal_mark: str | None = "."
-    if any("," in "".join(column) for column in columns):
-        decimal_mark = _decimal_mark([cell for column in columns for cell in column if cell])
+    if any("," in "".join(column) for column in (earlier, *columns)):
+        decimal_mark = _decimal_mark([cell for column in (earlier, *columns) for cell in column if cell])
     return [_parse_column(column, decimal_mark, unit) for column in columns]
 
 

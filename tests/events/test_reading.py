@@ -132,12 +132,22 @@ def test_a_title_without_a_header_is_passed_over_aloud(saved):
 
 
 def test_a_long_file_is_read_across_blocks(saved):
-    rows = "".join(f"c{row // 7}.wav\t{row}.000001\t{row + 1}\tk{row % 11}\n" for row in range(45_000))
+    rows = "".join(f"c{row // 7}.wav\t{row}.000001\t{row + 1}\tk{row % 11}\n" for row in range(1801))
     table = read_events(saved(rows))
-    assert table.onset.tolist() == [row * 10**6 + 1 for row in range(45_000)]
-    assert table.clip.tolist() == [row // 7 for row in range(45_000)]
-    with pytest.raises(SynthError, match="line 45001: the offset 'x'"):
+    assert table.onset.tolist() == [row * 10**6 + 1 for row in range(1801)]
+    assert table.clip.tolist() == [row // 7 for row in range(1801)]
+    with pytest.raises(SynthError, match="line 1802: the offset 'x'"):
         read_events(saved(rows + "z.wav\t1\tx\tk\n"))
+
+
+def test_the_decimal_mark_holds_for_the_whole_file(saved):
+    for rows in range(598, 602):
+        assert read_events(saved("1,5;2;x\n" * rows + "9,971;10;x\n")).onset[-1] == 9_971_000
+
+
+def test_among_spaces_a_number_is_a_score_only_in_every_row(saved):
+    assert read_events(saved("1 2 dog 0.9\n3 4 cat 0.8\n")).labels == ("cat", "dog")
+    assert read_events(saved("1 2 dog\n3 4 mix 5.1\n")).labels == ("dog", "mix 5.1")
 
 
 def test_a_folder_has_a_clip_for_each_file(tmp_path):
