@@ -1,8 +1,8 @@
 """The report on 10,000 scenes: its size, and its time beside that of scoring them.
 
-The fixed cost is that of the same report on 150 scenes. The large dataset has as many events in a scene as a default
-one, but shorter scenes at a low rate, so that it builds quickly. Only six scenes are ever played, so the small
-dataset, whose scenes last a minute at 44.1 kHz, shows what their audio adds.
+The fixed cost is that of the same report on 150 scenes. Both have as many events in a scene as a default dataset,
+but shorter scenes at a low rate, so that they build quickly. Only six scenes are ever played, so a third dataset,
+whose scenes last a minute at 44.1 kHz, shows what their audio adds to the size.
 """
 
 import tempfile
@@ -50,13 +50,14 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         options = GRID | write_bank(folder)
-        small = with_estimate(synth.make(out=folder / "small", scenes=15, **options))
         brief = {"duration": 8, "density": 150, "sample_rate": 8000}
+        small = with_estimate(synth.make(out=folder / "small", scenes=15, **brief, **options))
         large = with_estimate(synth.make(out=folder / "large", scenes=1000, **brief, **options))
         fixed = fastest(lambda: synth.report(*small, out=folder / "small.html"))
         scoring = fastest(lambda: synth.evaluate(*large))
         reporting = fastest(lambda: synth.report(*large, out=folder / "large.html"))
-        sizes = [(folder / f"{which}.html").stat().st_size / 1e6 for which in ("large", "small")]
+        synth.report(*with_estimate(synth.make(out=folder / "long", scenes=10, **options)), out=folder / "long.html")
+        sizes = [(folder / f"{which}.html").stat().st_size / 1e6 for which in ("large", "long")]
     print("| Report on 10,000 scenes, 200,000 events | Ours | Beside | Ratio | Target |\n|---|--:|--:|--:|--:|")
     print(f"| Time | {reporting:.2f} s | fixed cost {fixed:.2f} s | | |")
     beyond = reporting - fixed

@@ -26,7 +26,6 @@ def command(
     source: Annotated[
         str | None, typer.Argument(help="An existing dataset, a TOML recipe or a recipe's name.", show_default=False)
     ] = None,
-    *,
     system: Annotated[
         list[str] | None,
         option("SYSTEM", "A baseline, or 'NAME=COMMAND' with {input} and {output}. Repeatable. Default: nmf."),

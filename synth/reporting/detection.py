@@ -140,10 +140,10 @@ def drop(detectors: Detectors) -> Exhibit:
         raise SynthError("there is no drop to show, since the clips have only one polyphony")
     lowest, levels = levels[0], levels[1:]
     block, paired = block_of(detectors), _is_paired(detectors.best)
-    series = {
-        name: [Measured(each.difference, each.interval) for each in system.drops("polyphony", block).values()]
-        for name, system in detectors.systems.items()
-    }
+    series = {}
+    for name, system in detectors.systems.items():
+        drops = system.drops("polyphony", block, start=lowest)
+        series[name] = [Measured(drops[level].difference, drops[level].interval) for level in levels]
     caption = f"F at polyphony {lowest} minus F at each higher level. " + (
         "The levels share their events and backgrounds; only the onsets move."
         if paired

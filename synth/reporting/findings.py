@@ -42,7 +42,7 @@ def on_detectors(detectors: Detectors) -> Finding:
         return Finding(f"{best.name} reaches {_percent(best.score)} {quantity}", _standing(detectors, overall))
     low, high = levels[0], levels[-1]
     first, last = (_percent(detectors.best.by["polyphony"][level].scores[block].f_measure) for level in (low, high))
-    drop = detectors.best.drops("polyphony", block)[high]
+    drop = detectors.best.drops("polyphony", block, start=low)[high]
     change = f"from {first} at polyphony {low} to {last} at polyphony {high}"
     points, ends, noun = drop.difference or 0, drop.interval, "drop"
     if points < 0:

@@ -53,7 +53,7 @@ def html(report: Report, samples: int, progress: Progress) -> str:
         progress("Drawing the report", len(images) + len(views), len(exhibits) + len(picked))
     return _template().render(
         report=report,
-        name=report.dataset.path.resolve().name,
+        name=_name(report.dataset),
         about=findings.on_dataset(report.dataset),
         caveats=findings.caveats(report.dataset, report.systems),
         images=images,
@@ -80,6 +80,12 @@ def _template() -> jinja2.Template:
     )
     environment.filters |= {"counted": counted, "stem": stem, "clock": _clock}
     return environment.get_template("report.html")
+
+
+def _name(dataset: Dataset) -> str:
+    """Every study's own dataset is called `dataset`, so that takes the name of the study."""
+    path = dataset.path.resolve()
+    return path.parent.name if path.name == "dataset" else path.name
 
 
 def _uri(kind: str, content: bytes) -> str:

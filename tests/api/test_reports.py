@@ -212,6 +212,18 @@ def test_event_free_scenes_and_a_single_level(sounds, tmp_path):
     assert "1 false alarm" in (tmp_path / "page.html").read_text("utf-8")
 
 
+def test_event_free_recordings_are_no_level_of_polyphony(tmp_path):
+    for name, events in {"none": "", "one": "0\t1\ta\n", "two": "0\t1\ta\n0.5\t1\tb\n"}.items():
+        write(tmp_path / "clips" / f"{name}.wav", noise(2, len(events)))
+        (tmp_path / "clips" / f"{name}.txt").write_text(events)
+    dataset = synth.index(tmp_path / "clips", out=tmp_path / "dataset")
+    estimate = dataset.clips[["filename"]].assign(onset=0.0, offset=1.0, event_label="a")
+    report = synth.report(dataset, {"a": estimate}, out=None)
+    assert report.finding.headline == "The onset F of a goes from 100.0% at polyphony 1 to 66.7% at polyphony 2"
+    assert report.tables["drop-by-polyphony"].shown() == [[("a", ""), ("33.3", "")]]
+    assert "Drop from polyphony 1" in [exhibit.title for exhibit in report.on_systems]
+
+
 def test_classifiers_are_ranked_tested_and_confused(tmp_path, cli):
     for number in range(24):
         write(tmp_path / "clips" / ("bus", "park")[number % 2] / f"{number}.wav", noise(0.3, number))
