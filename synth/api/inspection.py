@@ -1,11 +1,12 @@
 """Summaries of banks, annotations and datasets."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from synth.bank.bank import Bank
 from synth.bank.sources import SourceEvent
 from synth.datasets import origin
 from synth.datasets.dataset import Dataset, is_dataset, open_dataset
-from synth.errors import SynthError
+from synth.errors import SynthError, suggestion
 from synth.events import names, reading, statistics
 from synth.events.findings import FRAME
 from synth.events.sources import Source, annotation_files, path_of
@@ -57,6 +58,8 @@ def info(
     A folder with audio, or a table of labelled files that lie beside it, is taken for a bank unless `kind` says
     otherwise. For annotations, `audio` (their folder) or `durations` (a table) gives the clips' lengths.
     """
+    if kind is not None and kind not in get_args(Kind):
+        raise SynthError(f"--as: unknown kind {kind!r}; {suggestion(kind, get_args(Kind))}")
     path = path_of(source)
     if path and kind is None and is_dataset(path):
         return Summary(str(path), "dataset", _dataset(open_dataset(path), rename))
@@ -66,7 +69,11 @@ def info(
     places = {"events" if kind == "bank" else "backgrounds": [str(path)]}
     if str(path) == origin.BUILTIN:
         places["backgrounds"] = [origin.BUILTIN]
-    return Summary(str(path), kind, _bank(origin.scan_places(places, rename=rename, progress=progress)))
+    try:
+        bank = origin.scan_places(places, rename=rename, progress=progress)
+    except SynthError as error:  # the scanner names the option of `make` that the path would come from
+        raise SynthError(re.sub(r"^--\w+: ", "", str(error))) from error
+    return Summary(str(path), kind, _bank(bank))
 
 
 def _is_bank(path: Path) -> bool:

@@ -249,13 +249,15 @@ def _against_durations(run: _Run, durations: dict[str, int]) -> Iterator[Finding
         yield from checks.past_end(scan, lengths)
 
 
-def _against_other(run: _Run, other: Source, collar: int) -> dict[str, Any]:
+def _against_other(run: _Run, other: Source, collar: int) -> dict[str, Any] | None:
     from synth.api.agreement import compare_annotations
 
     if not run.scans:
         raise SynthError("--against compares annotation files of events; for labels or datasets use `synth evaluate`")
     run.checked.append(entry := {"path": str(path_of(other) or FRAME), "kind": "annotations"})
     run.findings += run.events(scan_events(other, format=run.format, rename=run.rename), entry)
+    if any(finding.code == "unreadable" for finding in run.findings):
+        return None
     agreement, findings = compare_annotations(run.scans[0], run.scans[1], collar)
     run.findings += findings
     return agreement

@@ -1,9 +1,9 @@
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, cast
 
 import typer
 
-from synth.api.inspection import info
+from synth.api.inspection import Kind, info
 from synth.cli.annotation_options import Audio, Durations, From, print_wrapped
 from synth.cli.common import Json, Rename, pairs, print_json, print_table, progress_bar
 from synth.errors import counted, listing
@@ -17,8 +17,10 @@ def command(
         Path, typer.Argument(metavar="PATH", help="A dataset, a bank (or `builtin`), or annotations: a file or folder.")
     ],
     kind: Annotated[
-        Literal["annotations", "bank", "backgrounds"] | None,
-        typer.Option("--as", help="What PATH is.  [default: a bank if it has audio]"),
+        str | None,
+        typer.Option(
+            "--as", metavar="KIND", help="annotations, bank or backgrounds.  [default: a bank if it has audio]"
+        ),
     ] = None,
     audio: Audio = None,
     durations: Durations = None,
@@ -29,7 +31,15 @@ def command(
     """Summarize a bank, annotations or a dataset."""
     with progress_bar() as progress:
         renames = pairs(rename, "--rename")
-        found = info(path, kind=kind, audio=audio, durations=durations, from_=from_, rename=renames, progress=progress)
+        found = info(
+            path,
+            kind=cast("Kind | None", kind),
+            audio=audio,
+            durations=durations,
+            from_=from_,
+            rename=renames,
+            progress=progress,
+        )
     if as_json:
         print_json(found.to_dict())
         return

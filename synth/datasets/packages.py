@@ -63,7 +63,9 @@ def clips_of(dataset: Dataset, split: str | None = None) -> list[Clip]:
     events = dict(writing.by_clip(dataset.events(split))) if dataset.task == "detection" else {}
     clips = []
     for row in dataset.clips_of(split).to_dict("records"):
-        facts = {str(name): value if value == value else None for name, value in row.items()}  # NaN is an empty cell
+        facts: dict[str, Any] = {
+            str(name): value if value == value else None for name, value in row.items()
+        }  # NaN is an empty cell
         original, part = facts.pop("filename"), facts.pop("split", "") or UNSPLIT
         name = original.removeprefix("audio/")
         name = name.removeprefix(f"{safe_name(part)}/") if dataset.synthesized else name

@@ -57,7 +57,7 @@ def scan_events(source: Source, *, format: str | None = None, rename: Mapping[st
         scanner.read(str(path), _clip_of(path.name), _blocks(path, format))
     elif files := annotation_files(path):
         # DCASE's lists under evaluation_setup/ repeat the rows of meta.txt.
-        for name in ["meta.txt"] if "meta.txt" in files else files:
+        for name in ["meta.txt"] if "meta.txt" in files and (path / "evaluation_setup").is_dir() else files:
             scanner.read(str(path / name), _clip_of(name), _blocks(path / name, format))
         scanner.named = True
     else:

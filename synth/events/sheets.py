@@ -15,6 +15,7 @@ from synth.events.names import is_audio_name
 
 MAX_BYTES = 512 << 20
 MAX_COLUMNS = 4096
+MAX_LINE = 1 << 20
 
 _BLOCK_ROWS = 600  # few enough to stay in the processor's cache, and to spare the garbage collector
 _SAMPLE_ROWS = 30
@@ -129,6 +130,8 @@ def overlong_words(sheet: Sheet) -> tuple[str, str]:
 def blocks(path: Path, rows: int | None = _BLOCK_ROWS) -> Iterator[Sheet]:
     """The table in a file as one or more sheets of at most `rows` rows, so that its cells are never all in memory."""
     text, line = read_text(path), 0
+    if any(text.find("\n", at, at + MAX_LINE) < 0 for at in range(0, len(text) - MAX_LINE, MAX_LINE)):
+        raise FileFault(path, None, f"a line is longer than the limit of {MAX_LINE:,} characters")
     if declared := _SEPARATOR_LINE.match(text):
         text, line = text[declared.end() :], 1
     sample = list(islice((match[0] for match in _LINE.finditer(text) if not match[0].isspace()), _SAMPLE_ROWS))

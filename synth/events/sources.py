@@ -11,7 +11,7 @@ import numpy as np
 from synth.errors import SynthError
 from synth.events import columns
 from synth.events.findings import FRAME
-from synth.events.sheets import Sheet
+from synth.events.sheets import Sheet, is_number
 from synth.files import PathLike
 
 if TYPE_CHECKING:
@@ -53,10 +53,24 @@ def _raise(error: OSError) -> None:
 
 
 def annotation_files(folder: Path) -> list[str]:
-    """Those of `files_in(folder)` that hold annotations. Scaper's text copy of a JAMS file is left out."""
+    """Those of `files_in(folder)` that hold annotations.
+
+    Scaper's text copy of a JAMS file is left out. An `events.tsv` with a `clips.tsv` beside it stands alone.
+    """
+    if (folder / "clips.tsv").is_file() and (folder / "events.tsv").is_file():
+        return ["events.tsv"]
     names = [name for name in files_in(folder) if name.lower().endswith(SUFFIXES)]
     copies = {f"{name[:-5]}.txt" for name in names if name.endswith(".jams")}
-    return [name for name in names if name not in copies and not _NOTES.fullmatch(name.rpartition("/")[2])]
+    return [name for name in names if name not in copies and not _is_prose(folder, name)]
+
+
+def _is_prose(folder: Path, name: str) -> bool:
+    """A README or the like, as against the annotation of a clip that happens to be called `notice_01.wav`."""
+    if not _NOTES.fullmatch(name.rpartition("/")[2]):
+        return False
+    with (folder / name).open(encoding="utf-8", errors="replace") as file:
+        cells = re.split(r"[\s,;]+", file.read(200).replace("\0", "").strip().lstrip("\ufeff\ufffd"))
+    return any(cells) and not (len(cells) > 2 and all(map(is_number, cells[:2])))
 
 
 def frame_blocks(frame: "pd.DataFrame", rows: int | None = _FRAME_ROWS) -> Iterator[Sheet]:

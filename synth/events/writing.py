@@ -93,4 +93,5 @@ def clip_files(table: EventTable, format: str, durations: Mapping[str, int] | No
 
 def relative_path(clip: str) -> str:
     """A clip's name as a path that stays inside whichever folder it is joined to."""
-    return "/".join(safe_name(part) for part in names.clip_path(clip).split("/") if part not in ("", ".", "..")) or "_"
+    parts = (safe_name(part) for part in names.clip_path(clip).split("/") if part not in ("", ".", ".."))
+    return "/".join(parts).replace("%25", "%") or "_"

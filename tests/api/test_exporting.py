@@ -1,11 +1,13 @@
 import json
 import shutil
 
+import pandas as pd
 import pytest
 import soundfile
 from recordings import record, snapshot, write
 
 import synth
+from synth import schemas
 from synth.datasets.packages import LAYOUTS
 from synth.events import names, reading, writing
 
@@ -140,3 +142,17 @@ def test_a_guessable_seed_is_pointed_out(sounds, tmp_path):
     dataset = synth.make(out=tmp_path / "data", duration=4, scenes=2, jobs=1, **sounds)
     with pytest.warns(synth.SynthWarning, match="seed"):
         assert synth.export(dataset, blind=True).private == tmp_path / "data-blind-private"
+
+
+def test_the_tables_fit_their_schemas(dataset, tmp_path):
+    done = synth.export(dataset, out=tmp_path / "out", format="audiofolder", blind=True, sources=True)
+    tables = {done.private / "clips.tsv": "private-clips"} | dict.fromkeys(
+        done.path.glob("sources/*.tsv"), "exported-sources"
+    )
+    for path, schema in tables.items():
+        for row in pd.read_csv(path, sep="\t", dtype={"group": str}, keep_default_na=False).to_dict("records"):
+            schemas.check(row, schema, path)
+    for split in ("train", "test"):
+        for line in (done.path / split / "metadata.jsonl").read_text().splitlines():
+            schemas.check(json.loads(line), "audiofolder", split)
+    assert synth.validate(done.private, audio=done.path / "test").ok

@@ -73,6 +73,8 @@ def test_two_annotations_are_compared(tmp_path):
     scores = [result.agreement[name] for name in ("f_onset", "f_onset_offset", "f_time", "mean_offset_gap")]
     assert scores == pytest.approx([2 / 4, 1 / 4, 2 * 1.8 / 8.7, 0.5])
     assert not synth.validate(first, against=first).findings
+    assert found(synth.validate(first, against=write(other, "\0"))) == [(None, "unreadable")]
+    assert len(synth.validate(write(other), against=first).warnings) == 4
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,8 @@ def events(source, **options):
         "a.wav\t1.5\t2.25\tdog\n.\\a.wav\t62.5\t63\tAir horn, truck horn\n",
         "segment_id\tstart_time_seconds\tend_time_seconds\tlabel\n"
         "a.wav\t1.5\t2.25\tdog\na.wav\t62.5\t63\tAir horn, truck horn\n",
-        f"{RAVEN}Call\tNotes\n1\tWaveform 1\t1\t1.5\t2.25\t0\t9\tdog\tloud\n1\tSpectrogram 1\t1\t1.5\t2.25\t0\t9\tdog\t\n"
+        f"{RAVEN}Call\tNotes\n1\tWaveform 1\t1\t1.5\t2.25\t0\t9\tdog\tloud\n"
+        "1\tSpectrogram 1\t1\t1.5\t2.25\t0\t9\tdog\t\n"
         "2\tWaveform 1\t1\t62.5\t63\t0\t9\tAir horn, truck horn\t\n",
         f"{RAVEN}Begin Path\tFile Offset (s)\tSpecies\n1\tWaveform 1\t1\t101.5\t102.25\t0\t9\ta.wav\t1.5\tdog\n"
         "2\tWaveform 1\t1\t162.5\t163\t0\t9\ta.wav\t62.5\tAir horn, truck horn\n",
@@ -97,6 +98,8 @@ def test_utf8_is_never_taken_for_another_encoding(saved, label):
         ("von\tbis\tKlasse\n1\t2\ta\n", "line 1: the onset 'von'"),
         ("a.wav\tbus\n", "without times"),
         (f"{RAVEN}Begin File\tClass\n1\tW\t1\t1\t2\t0\t9\ta.wav\tx\n2\tW\t1\t11\t12\t0\t9\tb.wav\tx\n", "File Offset"),
+        pytest.param("," * 3_000_000, "line is longer", id="endless line"),
+        pytest.param("1," * 5000, "limit of 4,096 cells", id="endless row"),
         (b"RIFF\0\0\0\0WAVE", "not text"),
     ],
 )
@@ -261,9 +264,30 @@ def test_the_desed_files_agree_with_pandas(data):
     )
 
 
-WORDS = (
-    "onset offset label filename duration fold Selection View a.wav b dog 1 2.5 1,5 1:02 -1 1e999 nan # \\ ' =".split()
-)
+WORDS = [
+    "onset",
+    "offset",
+    "label",
+    "filename",
+    "duration",
+    "fold",
+    "Selection",
+    "View",
+    "a.wav",
+    "b",
+    "dog",
+    "1",
+    "2.5",
+    "1,5",
+    "1:02",
+    "-1",
+    "1e999",
+    "nan",
+    "#",
+    "\\",
+    "'",
+    "=",
+]
 SOUP = st.lists(st.sampled_from([*WORDS, *'\t\t\t\n\n,; "']), max_size=30).map("".join)
 GRIDS = st.tuples(
     st.sampled_from("\t,; "), st.lists(st.lists(st.sampled_from([*WORDS, ""]), max_size=6), max_size=5)
