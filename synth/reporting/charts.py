@@ -22,6 +22,7 @@ MOST_ROWS = 40
 _DOT_INCHES = 0.06
 _MOST_TICKS = 12
 _MOST_WRITTEN_CELLS = 16
+_MOST_NAMED_CELLS = 64
 
 
 def curves(levels: Sequence[str], series: Series, xlabel: str, ylabel: str, *, percent: bool = True) -> Figure:
@@ -127,8 +128,9 @@ def grid(
 ) -> Figure:
     """Cells shaded from 0 to 1, NaN left blank, with their `texts` where those fit. `key` names the scale."""
     size = max(shades.shape)
-    slanted = max(map(len, heads)) * len(heads) > 32
-    width = style.WIDTH + 0.12 * min(max(len(heads) - 10, 0), MOST_ROWS)
+    large = size > _MOST_NAMED_CELLS
+    slanted = not large and max(map(len, heads)) * len(heads) > 32
+    width = 1.2 * style.WIDTH if large else style.WIDTH + 0.13 * max(len(heads) - 10, 0)
     height = (
         0.9
         + min(0.62 * len(rows), max(2, width - 1.9 if len(rows) > 5 else 0))
@@ -137,7 +139,6 @@ def grid(
     with style.canvas(max(height, 1.8), width) as figure:
         axes = figure.add_subplot(xlabel=xlabel, ylabel=ylabel)
         edges = np.arange(len(heads) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
-        large = size > MOST_ROWS
         mesh = axes.pcolormesh(
             *edges, shades, cmap="Blues", vmin=0, vmax=1, edgecolor="none" if large else "white", rasterized=large
         )
@@ -145,7 +146,9 @@ def grid(
             _write_cells(axes, shades, texts)
         style.name_rows(axes, rows if not large else [])
         axes.set_ylim(len(rows) - 0.5, -0.5)
-        slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        slant: dict[str, Any] = (
+            {"rotation": 45 if size <= 20 else 60, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        )
         axes.set_xticks([] if large else range(len(heads)), [] if large else list(map(style.short, heads)), **slant)
         axes.tick_params(length=0, labelsize=9.5 if size <= 8 else 8)
         axes.spines[:].set_visible(False)
