@@ -11,12 +11,9 @@ from typing import NamedTuple
 from synth.audio.io import find_audio
 from synth.bank.sources import Role
 from synth.errors import SynthError
-from synth.events import names
+from synth.events import columns, names
 from synth.events.sheets import Sheet, read_sheet
 from synth.events.times import parse_times
-
-_GROUP_COLUMNS = ("group", "speaker", "session", "source")
-_CREDIT_COLUMNS = {"author": ("author", "creator", "artist"), "licence": ("licence", "license")}
 
 
 @dataclass(frozen=True)
@@ -102,11 +99,12 @@ def _folder_entries(root: Path, role: Role) -> list[Entry]:
     built = {plans.parent for plans in root.glob("*/**/scenes.jsonl")}
     files = [path for path in find_audio(root) if built.isdisjoint(path.parents)]
     entries = {path: Entry(path, path.relative_to(root).as_posix(), role) for path in files}
-    sources = [entry.source for entry in entries.values()]
+    audio = names.AudioNames([entry.source for entry in entries.values()])
     for sheet in _tables_in(root):
-        found = names.candidates(sheet.column("filename"), sources)
-        sheet = sheet.keep([len(indices) == 1 for indices in found])
-        entries = _described(entries, sheet, [files[indices[0]] for indices in found if len(indices) == 1])
+        found = audio.find(sheet.column("filename"), sheet.where)
+        entries = _described(
+            entries, sheet.keep([bool(name) for name in found]), [root / name for name in found if name]
+        )
     if any(mark.span for entry in entries.values() for mark in entry.marks):
         flaw = "the bank's table has no row for it; add one, or give the table itself as --events"
         return [entry if entry.marks else replace(entry, flaw=flaw) for entry in entries.values()]
@@ -128,19 +126,19 @@ def _described(entries: dict[Path, Entry], sheet: Sheet, paths: list[Path]) -> d
     for row, path in enumerate(paths):
         rows[path].append(row)
     marks = _marks(sheet)
-    groups = {name: cells for name in _GROUP_COLUMNS if (cells := sheet.find(name))}
-    credits = {name: next(filter(None, map(sheet.find, aliases)), None) for name, aliases in _CREDIT_COLUMNS.items()}
+    named = [(columns.plain(name), sheet.cells(index)) for index, name in enumerate(sheet.header)]
+    origins = [(name, list(map(names.group_key, cells))) for name, cells in named if columns.is_origin(name)]
+    credits = {columns.CREDITS[name]: cells for name, cells in named if name in columns.CREDITS}
     entries = dict(entries)
     for path, own in rows.items():
         entry = entries[path]
-        author, licence = (cells[own[0]] if cells else "" for cells in credits.values())
+        author, licence = (credits[key][own[0]] if key in credits else "" for key in ("author", "licence"))
         entries[path] = replace(
             entry,
             author=author or entry.author,
             licence=licence or entry.licence,
             marks=tuple(dict.fromkeys(entry.marks + tuple(marks[row] for row in own if marks))),
-            groups=entry.groups
-            + tuple(f"{k} {cells[row]}" for k, cells in groups.items() for row in own if cells[row]),
+            groups=entry.groups + tuple(f"{name} {keys[row]}" for name, keys in origins for row in own if keys[row]),
         )
     return entries
 
@@ -151,14 +149,14 @@ def _marks(sheet: Sheet) -> list[Mark]:
     if labels is None or (onsets is None and offsets is None) or sheet.find("slice_file_name"):
         return [Mark(label) for label in labels or ()]
     cells = sheet.column("onset"), sheet.column("offset")
-    columns = parse_times(*cells)
+    parsed = parse_times(*cells)
     marks = []
     for row, label in enumerate(labels):
         where, timed = f"{sheet.where}, line {sheet.lines[row]}", bool(cells[0][row] or cells[1][row])
-        for column, (_, flaws) in zip(cells, columns, strict=True):
+        for column, (_, flaws) in zip(cells, parsed, strict=True):
             if timed and row in flaws:
                 raise SynthError(f"{where}: the time {column[row]!r} {flaws[row].words}; {flaws[row].remedy}")
-        onset, offset = (int(times[row]) for times, _ in columns)
+        onset, offset = (int(times[row]) for times, _ in parsed)
         if offset < onset:
             raise SynthError(f"{where}: the offset {cells[1][row]} is before the onset {cells[0][row]}")
         marks.append(Mark(label, (onset, offset) if timed else None))

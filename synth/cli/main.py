@@ -1,6 +1,7 @@
 """The `synth` program: finds the command, runs it, and turns failures into messages and exit codes."""
 
 import importlib
+import io
 import signal
 import sys
 import warnings
@@ -41,6 +42,8 @@ def application(arguments: list[str]) -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label needn't fit the terminal's encoding
     warnings.simplefilter("always", SynthWarning)
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a job scheduler's stop cleans up as Ctrl-C does

@@ -11,41 +11,13 @@ from pathlib import Path, PurePosixPath
 from synth.errors import SynthError, SynthWarning, counted, listing
 from synth.events import cliplists, columns, layouts, names, sheets
 from synth.events.findings import FileFault
+from synth.events.names import AudioNames
 from synth.events.reading import task_of
 from synth.events.sheets import Sheet
 
 _FOLD_LIST = re.compile(r"(.*[_-])?fold[_-]?\d+[_.-]", re.IGNORECASE)
 _JAMS = (".jams", ".json")
 _TABLE_NAMES = ("meta", "metadata")
-_ORIGINS = frozenset(
-    ["source", "sourcefile", "sourceid", "recordingid", "freesoundid", "youtubeid", "ytid", "groupid"]
-) | {"speaker", "speakerid", "session", "sessionid", "participant", "subject"}
-"""Columns that say where a clip came from, besides those that have the role `group`."""
-_CREDITS = {"author": "author", "licence": "licence", "license": "licence"}
-
-
-class AudioNames:
-    """The audio files of a folder, to be found by the names that tables give them."""
-
-    def __init__(self, clips: Sequence[str]) -> None:
-        self.clips = clips
-        self._folders = {_parent(clip) for clip in clips} - {""}
-
-    def find(self, wanted: Sequence[str], where: object) -> list[str | None]:
-        """The file that each name means, if there is one. Raises `SynthError` if it could be any of several."""
-        found: list[str | None] = []
-        for name, indices in zip(wanted, names.candidates(wanted, self.clips), strict=True):
-            matches = [self.clips[index] for index in indices]
-            if (folder := _parent(names.clip_path(name))) in self._folders:  # a missing dog/1.wav is not cat/1.wav
-                matches = [match for match in matches if _parent(match) == folder]
-            if len(matches) > 1:
-                raise SynthError(f"{where}: {name!r} could be any of {listing(matches)}; give its whole path")
-            found.append(matches[0] if matches else None)
-        return found
-
-
-def _parent(name: str) -> str:
-    return name.rpartition("/")[0].rpartition("/")[2]
 
 
 @dataclass
@@ -92,14 +64,10 @@ def _lists_clips(path: Path, stems: set[str]) -> bool:
         if path.suffix.lower() in (".csv", ".tsv") or path.stem.lower() in _TABLE_NAMES:
             raise
         return False  # notes of some kind
-    telling = any(columns.role_of(name) in ("label", "fold") or is_origin(name) for name in sheet.header)
+    telling = any(columns.role_of(name) in ("label", "fold") or columns.is_origin(name) for name in sheet.header)
     unnamed = not sheet.header and len(sheet.columns) > 1 and layouts.audio_column(sheet) is not None
     wanted = telling or unnamed or path.stem.lower() in _TABLE_NAMES
     return wanted and any(names.stem(cell) in stems for cell in _filenames(sheet))
-
-
-def is_origin(column: str) -> bool:
-    return columns.role_of(column) == "group" or columns.plain(column) in _ORIGINS
 
 
 def _filenames(sheet: Sheet) -> Sequence[str]:
@@ -160,8 +128,8 @@ def gives_labels(table: Sheet) -> bool:
     others = [
         name
         for index, name in enumerate(table.header)
-        if not (columns.role_of(name) or is_origin(name) or index == layouts.audio_column(table))
-        and _column_name(name) not in ("split", *_CREDITS)
+        if not (columns.role_of(name) or columns.is_origin(name) or index == layouts.audio_column(table))
+        and _column_name(name) not in ("split", *columns.CREDITS)
     ]
     if others and len(table.header) > 2:
         choices = listing([*others, "folders", "names"], most=12)
@@ -182,7 +150,9 @@ def facts_of(sheet: Sheet, audio: AudioNames, group_by: Sequence[str]) -> dict[s
     for row, clip in enumerate(audio.find(_filenames(sheet), sheet.where)):
         if clip is None:
             continue
-        facts[clip].origins |= {(name, _key(cells[row])) for name, cells in origins.items() if _key(cells[row])}
+        facts[clip].origins |= {
+            (name, names.group_key(cells[row])) for name, cells in origins.items() if names.group_key(cells[row])
+        }
         for name, cells in others.items():
             cell = cells[row].removesuffix(".0") if name == "fold" else " ".join(cells[row].split())
             if cell and facts[clip].cells.setdefault(name, cell) != cell:
@@ -196,19 +166,13 @@ def facts_of(sheet: Sheet, audio: AudioNames, group_by: Sequence[str]) -> dict[s
 
 def _column_name(name: str) -> str:
     plain = columns.plain(name)
-    return plain if plain in ("fold", "split") else _CREDITS.get(plain, " ".join(name.split()))
-
-
-def _key(cell: str) -> str:
-    """Equal for the spellings of one group: spreadsheets turn 17 into 17.0, and people vary the case."""
-    key = names.label_key(cell).removesuffix(".0")
-    return "" if key in ("nan", "na", "n/a", "null", "-") else key
+    return plain if plain in ("fold", "split") else columns.CREDITS.get(plain, " ".join(name.split()))
 
 
 def credits_of(path: Path, audio: AudioNames) -> Iterator[tuple[str, dict[str, str]]]:
     """Each recording in a table of credits, with its `author` and `licence`."""
     for clip, facts in facts_of(sheets.read_sheet(path), audio, ()).items():
-        yield clip, {name: cell for name, cell in facts.cells.items() if name in _CREDITS}
+        yield clip, {name: cell for name, cell in facts.cells.items() if name in columns.CREDITS}
 
 
 def official_parts(folder: Path, audio: AudioNames) -> dict[str, dict[str, str]]:

@@ -11,10 +11,11 @@ from typing import Literal
 from synth.audio.io import find_audio
 from synth.datasets import metadata
 from synth.datasets.dataset import is_dataset
-from synth.datasets.metadata import AudioNames, Facts
+from synth.datasets.metadata import Facts
 from synth.errors import SynthError, SynthWarning, counted, listing
-from synth.events import cliplists, names
+from synth.events import cliplists, columns, names
 from synth.events.findings import summary
+from synth.events.names import AudioNames
 from synth.events.reading import read_events, read_labels
 from synth.events.sheets import Sheet
 from synth.events.sources import annotation_files
@@ -201,7 +202,7 @@ def _unify_spellings(recordings: Sequence[Recording]) -> None:
 def _add_table(recordings: Sequence[Recording], audio: AudioNames, table: Sheet | None, by: Sequence[str]) -> list[str]:
     """Give the recordings their groups and the table's other columns. Returns what they are grouped by."""
     header = table.header if table else ()
-    grouped_by = [name for name in by if name != "none"] if by else list(filter(metadata.is_origin, header))
+    grouped_by = [name for name in by if name != "none"] if by else list(filter(columns.is_origin, header))
     by_folder = "folder" in grouped_by and (table is None or table.find("folder") is None)
     group_columns = [name for name in grouped_by if not (by_folder and name == "folder")]
     if table is None and group_columns:

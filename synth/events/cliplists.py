@@ -45,7 +45,9 @@ def _named_columns(sheet: Sheet) -> tuple[int | None, ...]:
     filename = roles.get("filename", layouts.audio_column(sheet))
     if filename is None:
         raise FileFault(sheet.where, None, "no column names the clips", "call that column 'filename'")
-    return filename, layouts.label_column(sheet), roles.get("group"), roles.get("fold")
+    label = layouts.label_column(sheet)
+    origins = (index for index, name in enumerate(sheet.header) if columns.is_origin(name) and index != label)
+    return filename, label, roles.get("group", next(origins, None)), roles.get("fold")
 
 
 def _unnamed_columns(sheet: Sheet) -> tuple[Sheet, tuple[int | None, ...]]:

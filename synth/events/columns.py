@@ -17,6 +17,12 @@ _NAMES = {
 }
 """The spellings of each role. Where a table has several, the earliest wins."""
 
+_ORIGINS = frozenset(
+    ["source", "sourcefile", "sourceid", "recordingid", "freesoundid", "youtubeid", "ytid", "groupid"]
+) | {"speaker", "speakerid", "session", "sessionid", "participant", "subject"}
+"""Columns that say where a clip came from, besides those that have the role `group`."""
+CREDITS = {"author": "author", "creator": "author", "licence": "licence", "license": "licence"}
+
 _RANKS = {name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
 _TIMES = ("onset", "offset", "duration")
 _UNIT = re.compile(r"(.+?)(ms|msec|milliseconds|s|secs?|seconds)")
@@ -42,6 +48,11 @@ def role_of(name: str) -> str | None:
     """`filename`, `onset`, `offset`, `duration`, `label`, `group` or `fold`; None for any other column."""
     meaning = _meaning(name)
     return meaning[0] if meaning else None
+
+
+def is_origin(name: str) -> bool:
+    """Whether clips that share a value in this column belong to one group."""
+    return role_of(name) == "group" or plain(name) in _ORIGINS
 
 
 def in_milliseconds(name: str) -> bool:

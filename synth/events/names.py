@@ -60,6 +60,30 @@ def _endings(name: str) -> list[tuple[str, ...]]:
     return [tuple(parts[start:]) for start in range(len(parts))]
 
 
+class AudioNames:
+    """The audio files of a folder, to be found by the names that tables give them."""
+
+    def __init__(self, clips: Sequence[str]) -> None:
+        self.clips = clips
+        self._folders = {_parent(clip) for clip in clips} - {""}
+
+    def find(self, wanted: Sequence[str], where: object) -> list[str | None]:
+        """The file that each name means, if there is one. Raises `SynthError` if it could be any of several."""
+        found: list[str | None] = []
+        for name, indices in zip(wanted, candidates(wanted, self.clips), strict=True):
+            matches = [self.clips[index] for index in indices]
+            if (folder := _parent(clip_path(name))) in self._folders:  # a missing dog/1.wav is not cat/1.wav
+                matches = [match for match in matches if _parent(match) == folder]
+            if len(matches) > 1:
+                raise SynthError(f"{where}: {name!r} could be any of {listing(matches)}; give its whole path")
+            found.append(matches[0] if matches else None)
+        return found
+
+
+def _parent(name: str) -> str:
+    return name.rpartition("/")[0].rpartition("/")[2]
+
+
 def match_clips(
     names: Sequence[str], clips: Sequence[str], *, where: str = "the estimate", among: str = "the reference"
 ) -> list[int]:
@@ -89,6 +113,12 @@ def match_clips(
 def label_key(label: str) -> str:
     """Equal for labels that are the same class: those that differ only in letter case or outer spaces."""
     return unicodedata.normalize("NFC", label.strip().casefold())
+
+
+def group_key(cell: str) -> str:
+    """Equal for the spellings of one group: spreadsheets turn 17 into 17.0, and people vary the case."""
+    key = label_key(cell).removesuffix(".0")
+    return "" if key in ("nan", "na", "n/a", "null", "-") else key
 
 
 def label_letters(label: str) -> str:

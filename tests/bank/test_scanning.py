@@ -99,6 +99,13 @@ def test_copies_are_found_in_any_container_and_padding(sounds, tmp_path):
     assert ["a/2.flac" in str(w.message) for w in warnings] == [True, False]
 
 
+def test_a_row_for_a_missing_file_never_labels_its_namesake(sounds, tmp_path):
+    write(tmp_path / "cat" / "1.wav", noise(0.5, 0))
+    write(tmp_path / "dog" / "2.wav", noise(0.5, 1))
+    (tmp_path / "meta.csv").write_text("filename,label\ndog/1.wav,dog\ndog/2.wav,dog\n")
+    assert [event[:2] for event in found(tmp_path, sounds)] == [("cat", "cat/1.wav"), ("dog", "dog/2.wav")]
+
+
 def test_tables_in_the_folder_give_groups_and_credits(data, sounds):
     bank = synth.load_bank(events=data / "esc10", classes=["baby_cry"], backgrounds=sounds["backgrounds"])
     assert len({event.group for event in bank.events if "211527" in event.source}) == 1
