@@ -89,11 +89,11 @@ class Recipe:
         schemas.check(written := normalized(written, where), "recipe", where)
         if wrong := schemas.violations(options := normalized(options, "options"), "recipe"):
             raise SynthError("\n".join(wrong))
+        specs = schemas.load("recipe")["properties"]
         # The default density is left out, because unlike a chosen one it gives way to the polyphony.
-        defaults = {
-            key: spec["default"] for key, spec in schemas.load("recipe")["properties"].items() if "default" in spec
-        }
-        document = {key: value for key, value in defaults.items() if key != "density"} | _overridden(written, options)
+        given = {key: spec["default"] for key, spec in specs.items() if "default" in spec and key != "density"}
+        given |= _overridden(written, options)
+        document = {key: given[key] for key in specs if key in given}
         return cls(document, splits_of(document))
 
     def __getitem__(self, key: str) -> Any:
