@@ -1,6 +1,5 @@
 """What the PyTorch systems share: the device, the training loop and weights as plain arrays."""
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
 from synth.baselines.system import Settings, Weights
@@ -67,10 +67,13 @@ def restored(network: nn.Module, weights: Weights) -> Callable[[NDArray[np.float
     """The trained network as a function from a batch of inputs to logits."""
     network.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()})
     _on_device(network).eval()
-    turn = threading.Lock()  # one call already takes all cores
+    libraries = ThreadpoolController().select(user_api="openmp")
 
     def logits(inputs: NDArray[np.float32]) -> Tensor:
-        with turn, torch.inference_mode():
+        # Recordings are scored side by side, so each takes one core. OpenMP's limit holds for this thread alone, but
+        # PyTorch would reset it on its first use here.
+        torch.get_num_threads()
+        with libraries.limit(limits=1), torch.inference_mode():
             outputs: Tensor = network(torch.from_numpy(inputs).to(DEVICE))
         return outputs.cpu()
 
