@@ -76,7 +76,7 @@ def train(
             rooms=rooms,
             rename=pairs(rename, "--rename"),
             config=config,
-            settings=_settings(changes),
+            settings=settings_from(changes),
             seed=seed,
             progress=progress,
         )
@@ -147,7 +147,7 @@ def run(
             rooms=rooms,
             rename=pairs(rename, "--rename"),
             config=config,
-            settings=_settings(changes),
+            settings=settings_from(changes),
             seed=seed,
             progress=progress,
         )
@@ -169,7 +169,7 @@ def _print_tuning(model: baseline.Model) -> None:
         )
 
 
-def _settings(changes: list[str] | None) -> dict[str, object]:
+def settings_from(changes: list[str] | None) -> dict[str, object]:
     """Values are written as in TOML, but a word needs no quotes and a list no brackets."""
     settings: dict[str, object] = {}
     for key, text in pairs(changes, "--set").items():

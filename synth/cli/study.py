@@ -10,7 +10,7 @@ import typer
 from synth.api.runs import Run
 from synth.api.studies import GRID, Study, study
 from synth.cli import scoring
-from synth.cli.baseline import _settings
+from synth.cli.baseline import settings_from
 from synth.cli.common import Json, defaults, print_json, progress_bar
 from synth.cli.recipe_options import recipe_options, with_recipe_options
 from synth.cli.report import Block, Samples, print_scores
@@ -96,7 +96,7 @@ def command(
 
 def _by_system(changes: list[str] | None) -> dict[str, dict[str, object]]:
     settings: dict[str, dict[str, object]] = {}
-    for target, value in _settings(changes).items():
+    for target, value in settings_from(changes).items():
         name, _, key = target.rpartition(".")
         if not name:
             raise typer.BadParameter(f"say whose setting {key!r} is, as in nmf.{key}", param_hint="--set")

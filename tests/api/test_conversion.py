@@ -25,7 +25,7 @@ ODD = [
     "label",
     "x.wav",
 ]
-LABELS = st.sampled_from(ODD) | st.text(min_size=1).map(str.strip).filter(lambda text: text and text.isprintable())
+LABELS = st.sampled_from(ODD) | st.text().map(str.strip).filter(lambda text: text != "" and text.isprintable())
 TIMES = st.integers(0, 10**8) | st.integers(0, 10**17)
 CLIPS = ["a.wav", "sub/b c.wav", "Y0_1.000_2.000.wav", "=d,e 5%.wav", "meta.wav", "notice_1.wav"]
 
