@@ -4,7 +4,6 @@ Our time is that of the whole call, with reading the bank, planning, tables and 
 of three rounds, in which the contestants take turns.
 """
 
-import hashlib
 import re
 import shutil
 import subprocess
@@ -16,6 +15,7 @@ from statistics import median
 import numpy as np
 import soundfile
 import soxr
+from blake3 import blake3
 from timing import heading, row, run, seconds, setting
 
 import synth
@@ -71,7 +71,7 @@ def bare(bank, out, duration, events, mode, scenes):
             if mode == "files":
                 mix *= 32768
                 pcm = np.rint(mix, out=mix).astype(np.int16)
-                hashlib.sha256(pcm).hexdigest()
+                blake3(pcm.view(np.uint8)).hexdigest()
                 (out / f"{scene}.raw").write_bytes(pcm)
 
     return seconds(loop) / scenes

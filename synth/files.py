@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
+from blake3 import blake3
+
 PathLike: TypeAlias = str | os.PathLike[str]
 
 STAGING_SUFFIX = ".synth-partial"
@@ -48,6 +50,16 @@ def cache_folder() -> Path:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def checksum(content: bytes | memoryview) -> str:
+    """The BLAKE3 hash by which a dataset knows its own files. SHA-256 would take a quarter of a build's time."""
+    return blake3(content).hexdigest()
+
+
+def checksum_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[type-var]
 
 
 def safe_name(text: str) -> str:

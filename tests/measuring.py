@@ -1,13 +1,13 @@
 """Makes small banks, and measures written datasets with code that shares nothing with the product."""
 
 import csv
-import hashlib
 import json
 from itertools import pairwise
 from urllib.parse import unquote
 
 import numpy as np
 import soundfile
+from blake3 import blake3
 
 RATE = 8000
 
@@ -52,7 +52,7 @@ def plans(folder):
 def contents(folder):
     """The hash of every file, hidden ones too."""
     files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+    return {path.relative_to(folder).as_posix(): blake3(path.read_bytes()).hexdigest() for path in files}
 
 
 def peaks(events):

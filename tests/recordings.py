@@ -1,12 +1,12 @@
 """Small folders of recordings, and checks of the datasets made from them that share no code with the product."""
 
-import hashlib
 import json
 import zlib
 
 import numpy as np
 import pandas as pd
 import soundfile
+from blake3 import blake3
 
 RATE = 8000
 
@@ -39,13 +39,13 @@ def groups(dataset):
 
 def snapshot(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+    return {path.relative_to(folder).as_posix(): blake3(path.read_bytes()).hexdigest() for path in files}
 
 
 def assert_whole(folder):
     """The folder holds just what its checksums say, and the manifest vouches for those."""
     found = snapshot(folder)
     del found["manifest.json"]
-    assert json.loads((folder / "manifest.json").read_bytes())["checksums_sha256"] == found.pop("checksums.sha256")
-    lines = (folder / "checksums.sha256").read_text("utf-8").splitlines()
+    assert json.loads((folder / "manifest.json").read_bytes())["checksums_b3"] == found.pop("checksums.b3")
+    lines = (folder / "checksums.b3").read_text("utf-8").splitlines()
     assert {line[66:]: line[:64] for line in lines} == found

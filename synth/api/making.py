@@ -48,7 +48,7 @@ def make(
         warnings.warn(f"{folder} already holds this dataset, so it was not built again", SynthWarning, stacklevel=2)
     dataset = open_dataset(folder)
     unaltered = all(key in PATH_OPTIONS or value is None for key, value in options.items())
-    if original and unaltered and original["checksums_sha256"] != dataset.manifest["checksums_sha256"]:
+    if original and unaltered and original["checksums_b3"] != dataset.manifest["checksums_b3"]:
         versions = ", ".join(f"{name} {version}" for name, version in original["versions"].items())
         message = f"the files are not byte for byte the original's, which was made with {versions}, or changed since"
         warnings.warn(message, SynthWarning, stacklevel=2)

@@ -165,7 +165,7 @@ def _dataset(
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".* already holds this dataset", SynthWarning)
             ground = make(ground, out=folder / "dataset", jobs=jobs, overwrite=overwrite, progress=progress)
-    identity = ground.manifest["checksums_sha256"]
+    identity = ground.manifest["checksums_b3"]
     if overwrite:
         for name in list(record.systems):
             record.forget(name)

@@ -3,9 +3,11 @@
 import numpy as np
 
 from synth.audio.edges import faded
-from synth.audio.io import Samples
+from synth.audio.io import Samples, resample
 
-_MARGIN_SECONDS = 0.06  # half the stretcher's window: without it the first and last sounds are weakened
+_HOP_SECONDS = 0.0348  # a quarter of the stretcher's window, which at 44.1 kHz then just fits a fast FFT
+_MARGIN_SECONDS = 0.05  # of silence, without which the first and last sounds are weakened
+_MOST_STRETCH = 2  # and half as long: beyond that, the stretcher's output is not repeatable
 
 
 def with_length(samples: Samples, length: int) -> Samples:
@@ -15,16 +17,17 @@ def with_length(samples: Samples, length: int) -> Samples:
 
 def transformed(samples: Samples, rate: int, *, pitch: float, stretch: float, length: int) -> Samples:
     """`samples` moved by `pitch` semitones and made `stretch` times as long, which is `length` samples."""
-    if pitch == 0 and stretch == 1:
-        return with_length(samples, length)
     from python_stretch import Signalsmith
 
+    # Resampling moves the pitch exactly and cheaply, so it does all that the stretcher can make up for in length.
+    ratio = 2 ** (pitch / 12)
+    speed = min(max(ratio, 1 / _MOST_STRETCH / stretch), _MOST_STRETCH / stretch)
+    hop, margin = round(_HOP_SECONDS * rate), round(_MARGIN_SECONDS * rate)
     stretcher = Signalsmith.Stretch(0)
-    stretcher.preset(1, rate)
-    stretcher.setTransposeSemitones(pitch)
-    stretcher.setTimeFactor(1 / stretch)
-    margin = round(_MARGIN_SECONDS * rate)
+    stretcher.configure(1, 4 * hop, hop)
+    stretcher.setTransposeFactor(ratio / speed)
+    stretcher.setTimeFactor(1 / (stretch * speed))
     # The stretcher takes quiet input for silence, and the level is set afterwards anyway.
-    padded = np.pad(samples / np.abs(samples).max(), margin)
+    padded = resample(np.pad(samples / np.abs(samples).max(), round(margin * speed)), rate * speed, rate)
     (processed,) = np.asarray(stretcher.process(padded[np.newaxis]), np.float32)
-    return faded(with_length(processed[round(margin * stretch) :], length), rate)
+    return faded(with_length(processed[round(margin * speed * stretch) :], length), rate)

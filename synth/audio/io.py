@@ -17,6 +17,9 @@ from synth.errors import SynthError
 
 Samples: TypeAlias = NDArray[np.float32]
 
+CACHED_SAMPLES = 1 << 17
+"""So many samples stay in the processor's cache from one pass over them to the next."""
+
 READABLE = frozenset(
     [".wav", ".wave", ".bwf", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"]
 ) | {".au", ".snd", ".caf", ".sph", ".nist", ".voc", ".amb"}
@@ -105,7 +108,7 @@ def resample(samples: Samples, rate: float, new_rate: float) -> Samples:
 
 
 def encode(samples: Samples, rate: int, kind: Literal["wav", "flac", "float"] = "wav") -> bytes | memoryview:
-    """A file's bytes for mono samples within ±1: 16-bit WAV, 16-bit FLAC or 32-bit float WAV.
+    """The bytes of a mono file: 32-bit float WAV, or for samples within ±0.9999, 16-bit WAV or FLAC.
 
     Equal samples give equal bytes. That is why the WAV header is written here: libsndfile stamps float files with
     the time.
@@ -117,11 +120,11 @@ def encode(samples: Samples, rate: int, kind: Literal["wav", "flac", "float"] = 
     content = np.empty(len(head) + 2 * len(samples), np.uint8)
     content[: len(head)] = memoryview(head)
     pcm = content[len(head) :].view("<i2")
-    scratch = np.empty(1 << 16, np.float32)  # small enough to stay in the processor's cache
+    scratch = np.empty(CACHED_SAMPLES, np.float32)
     for start in range(0, len(samples), len(scratch)):
         block = samples[start : start + len(scratch)]
-        scaled = np.multiply(block, 32768, out=scratch[: len(block)])
-        pcm[start : start + len(block)] = np.rint(scaled, out=scaled).clip(-32768, 32767, out=scaled)
+        # Near 384, float32 has steps of 2⁻¹⁵: adding it rounds a sample, and leaves the result in the low 16 bits.
+        pcm[start : start + len(block)] = np.add(block, np.float32(384), out=scratch[: len(block)]).view(np.int32)
     if kind == "wav":
         return content.data
     buffer = io.BytesIO()

@@ -1,15 +1,17 @@
-"""Levels: mean squares, flat or frequency-weighted."""
+"""Levels: peaks, and mean squares that are flat or frequency-weighted.
+
+Sums of squares use `einsum`, not `dot`: BLAS rounds differently from one processor or number of threads to another.
+"""
 
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.audio.io import Samples
+from synth.audio.io import CACHED_SAMPLES, Samples
 
 Weighting: TypeAlias = Literal["flat", "A", "K"]
 
-_BLOCK = 4096
 _SETTLING_SECONDS = 0.15
 _A_POLES_HZ = (20.598997, 20.598997, 107.65265, 737.86223, 12194.217, 12194.217)  # IEC 61672-1
 _K_SECTIONS_AT_48_KHZ = (  # ITU-R BS.1770: the shelf, then the high-pass, each as numerator and denominator
@@ -24,7 +26,6 @@ def amplitude(decibels: float) -> float:
 
 def frame_energies(samples: Samples, size: int) -> Samples:
     """The sum of squares of each run of `size` samples, the last of which may be short."""
-    # einsum, not dot: BLAS may split a sum over threads, and then its rounding depends on their number.
     whole = len(samples) // size * size
     frames, rest = samples[:whole].reshape(-1, size), samples[whole:]
     energies: Samples = np.einsum("ij,ij->i", frames, frames)
@@ -34,7 +35,32 @@ def frame_energies(samples: Samples, size: int) -> Samples:
 def mean_square(signal: Samples, start: int, stop: int, rate: int, weighting: Weighting) -> float:
     """The mean square of `signal[start:stop]`, as if all of `signal` had gone through the weighting filter."""
     span = signal[start:stop] if weighting == "flat" else _filtered_span(signal, start, stop, rate, weighting)
-    return float(frame_energies(span, _BLOCK).sum(dtype=np.float64)) / (stop - start)
+    parts = (span[at : at + CACHED_SAMPLES] for at in range(0, len(span), CACHED_SAMPLES))  # float32 sums stay short
+    return sum(float(np.einsum("i,i", part, part)) for part in parts) / (stop - start)
+
+
+def peak(samples: Samples) -> float:
+    """The largest magnitude."""
+    blocks = (samples[start : start + CACHED_SAMPLES] for start in range(0, len(samples), CACHED_SAMPLES))
+    return float(max(max(block.max(), -block.min()) for block in blocks))
+
+
+class Sound:
+    """Samples that are mixed again and again, with their levels, which are measured once."""
+
+    def __init__(self, samples: Samples, rate: int) -> None:
+        self.samples, self.rate, self.peak = samples, rate, peak(samples)
+        self._powers: dict[tuple[int, Weighting], float] = {}
+
+    @property
+    def nbytes(self) -> int:
+        return self.samples.nbytes
+
+    def power(self, length: int, weighting: Weighting) -> float:
+        """The mean square of the first `length` samples."""
+        if (length, weighting) not in self._powers:
+            self._powers[length, weighting] = mean_square(self.samples, 0, length, self.rate, weighting)
+        return self._powers[length, weighting]
 
 
 def fft_size(least: int) -> int:

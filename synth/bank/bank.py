@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import cachetools
 import numpy as np
@@ -16,10 +16,13 @@ from synth.audio import io
 from synth.audio.edges import CROSS_FADE_SECONDS, faded, loop_seam
 from synth.audio.effects import with_length
 from synth.audio.io import Samples
+from synth.audio.levels import Sound
 from synth.bank.sources import Ambience, Problem, Response, Role, SourceEvent, SourceFile
 from synth.errors import SynthError
 
 CACHE_BYTES = 384 << 20
+
+_Audio = TypeVar("_Audio", Samples, Sound)
 
 _TILE_SECONDS = 8
 _TILE_MARGIN_SECONDS = 0.1  # for the resampler and the decoder to settle
@@ -53,8 +56,8 @@ class Bank:
         return tuple(sorted({event.label for event in self.events}))
 
     @cached_property
-    def _cache(self) -> "cachetools.LRUCache[tuple[object, ...], Samples]":
-        return cachetools.LRUCache(self.cache_bytes, getsizeof=lambda samples: samples.nbytes + 512)
+    def _cache(self) -> "cachetools.LRUCache[tuple[object, ...], Any]":
+        return cachetools.LRUCache(self.cache_bytes, getsizeof=lambda audio: audio.nbytes + 512)
 
     def outline(self) -> str:
         """A hash of all that plans depend on: the spans, labels and groups of the sources, but not their place."""
@@ -69,18 +72,20 @@ class Bank:
 
     def audio(self, event: SourceEvent, rate: int) -> Samples:
         """The event's samples, with its fades."""
-        return self.clip(event.source, event.start, event.stop, rate)
+        return self.clip(event.source, event.start, event.stop, rate).samples
 
-    def clip(self, source: str, start: int, stop: int, rate: int) -> Samples:
+    def clip(self, source: str, start: int, stop: int, rate: int) -> Sound:
         """Frames `start` to `stop` of an event's file, with fades. Raises `SynthError` if `rate` can't hold them."""
 
-        def decode() -> Samples:
+        def decode() -> Sound:
             file = self.file("event", source)
             original, _ = io.read(file.path, start, stop)
-            samples = io.resample(original, file.rate, rate)
+            samples = with_length(
+                io.resample(original, file.rate, rate), max(round((stop - start) * rate / file.rate), 1)
+            )
             if rate < file.rate and np.square(samples).sum() * file.rate <= np.square(original).sum() * rate * _AUDIBLE:
                 raise SynthError(f"{file.path} has no sound below {rate // 2} Hz; raise --sample-rate, or remove it")
-            return faded(samples, rate)
+            return Sound(faded(samples, rate), rate)
 
         return self._cached(("event", source, start, stop, rate), decode)
 
@@ -136,13 +141,13 @@ class Bank:
 
         return self._cached(("background", source, tile, rate), decode)
 
-    def _cached(self, key: tuple[object, ...], decode: Callable[[], Samples]) -> Samples:
+    def _cached(self, key: tuple[object, ...], decode: Callable[[], _Audio]) -> _Audio:
         with self._lock:
-            samples = self._cache.get(key)
-        if samples is None:
-            samples = decode()
-            samples.flags.writeable = False
-            if self._cache.getsizeof(samples) <= self.cache_bytes:
+            audio: _Audio | None = self._cache.get(key)
+        if audio is None:
+            audio = decode()
+            (audio.samples if isinstance(audio, Sound) else audio).flags.writeable = False
+            if self._cache.getsizeof(audio) <= self.cache_bytes:
                 with self._lock:
-                    self._cache[key] = samples
-        return samples
+                    self._cache[key] = audio
+        return audio

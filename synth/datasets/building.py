@@ -19,7 +19,7 @@ from synth.datasets.manifest import CHECKSUMS, checksum_line, is_inside, write_m
 from synth.datasets.origin import places_of
 from synth.datasets.writing import Job
 from synth.errors import SynthWarning, listing
-from synth.files import sha256_of, staged, write_whole
+from synth.files import checksum_of, staged, write_whole
 from synth.progress import Progress
 from synth.scenes import feasibility
 from synth.scenes.recipe import PATH_OPTIONS, Recipe
@@ -102,7 +102,7 @@ def _write_scenes(job: Job, ledger: Ledger, jobs: int, scheduler: str | None, pr
                 checksums.flush()
                 progress("Rendering", done := done + count, ledger.scenes)
         for name in (*TABLES, ATTRIBUTION):
-            checksums.write(checksum_line(name, sha256_of(job.folder / name)).encode())
+            checksums.write(checksum_line(name, checksum_of(job.folder / name)).encode())
 
 
 def _keep_verified(checksums: IO[bytes], folder: Path, total: int, progress: Progress) -> int:
@@ -110,9 +110,9 @@ def _keep_verified(checksums: IO[bytes], folder: Path, total: int, progress: Pro
     checksums.seek(0)
     scenes = end = 0
     for line in checksums:
-        sha256, _, name = line.decode(errors="replace").partition("  ")
+        digest, _, name = line.decode(errors="replace").partition("  ")
         path = folder / name[:-1]
-        if not (name.endswith("\n") and is_inside(name) and path.is_file() and sha256_of(path) == sha256):
+        if not (name.endswith("\n") and is_inside(name) and path.is_file() and checksum_of(path) == digest):
             break
         if name.startswith("audio/"):
             scenes, end = scenes + 1, checksums.tell()

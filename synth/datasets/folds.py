@@ -76,8 +76,8 @@ def groups_of(dataset: Dataset) -> Integers:
     Clips are tied by their `group`, by equal files and, if synthesized, by a source that they share.
     """
     clips = dataset.clips
-    sha256_of = dict(read_checksums(dataset.path))
-    ties: list[list[Hashable]] = [[sha256_of.get(name, name)] for name in clips["filename"].tolist()]
+    checksums = dict(read_checksums(dataset.path))
+    ties: list[list[Hashable]] = [[checksums.get(name, name)] for name in clips["filename"].tolist()]
     for own, group in zip(ties, clips["group"].tolist() if "group" in clips else (), strict=False):
         own += [("group", group)] if group else []
     if dataset.synthesized:

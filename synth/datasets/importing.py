@@ -1,6 +1,5 @@
 """Turning labelled recordings into a dataset. Everything is read and checked before anything is written."""
 
-import hashlib
 import shutil
 import tempfile
 import warnings
@@ -24,7 +23,7 @@ from synth.errors import SynthError, SynthWarning, counted, listing
 from synth.events.sheets import tsv_text
 from synth.events.times import seconds_text
 from synth.events.writing import DESED_HEADER, dcase_text, desed_rows, relative_path
-from synth.files import STAGING_SUFFIX, sha256_of, staged, write_whole
+from synth.files import STAGING_SUFFIX, checksum, checksum_of, staged, write_whole
 from synth.progress import Progress
 
 MAX_CLIPS = 5_000_000
@@ -199,12 +198,12 @@ def _natural(name: str) -> tuple[bool, int, str]:
 
 
 def _write_clips(one: Import, *, folder: Path, annotate: bool) -> list[tuple[str, str]]:
-    """Write what an earlier run hasn't. Returns each file's name and SHA-256."""
+    """Write what an earlier run hasn't. Returns each file's name and checksum."""
     paths = [folder / clip.filename for clip in one.clips]
     paths[0].parent.mkdir(parents=True, exist_ok=True)
     if not all(map(Path.exists, paths)):
         _write_audio(one, paths)
-    checksums = [(clip.filename, sha256_of(path)) for clip, path in zip(one.clips, paths, strict=True)]
+    checksums = [(clip.filename, checksum_of(path)) for clip, path in zip(one.clips, paths, strict=True)]
     if annotate:
         checksums += [
             _write_text(folder, annotation_name(clip.filename), dcase_text(clip.events)) for clip in one.clips
@@ -225,4 +224,4 @@ def _write_audio(one: Import, paths: Sequence[Path]) -> None:
 
 def _write_text(folder: Path, name: str, text: str) -> tuple[str, str]:
     write_whole(folder / name, text)
-    return name, hashlib.sha256(text.encode()).hexdigest()
+    return name, checksum(text.encode())

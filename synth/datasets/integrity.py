@@ -23,7 +23,7 @@ from synth.events.scanning import scan_events
 from synth.events.sheets import read_sheet
 from synth.events.table import SECOND
 from synth.events.times import brief
-from synth.files import sha256_of
+from synth.files import checksum_of
 from synth.progress import Progress, silent
 
 SCHEMA_ROWS = 200
@@ -74,7 +74,7 @@ def _fault(code: str, path: Path, message: str, line: int | None = None, value: 
 
 def _files(dataset: Dataset, progress: Progress) -> Iterator[Finding]:
     folder = dataset.path
-    if sha256_of(folder / CHECKSUMS) != dataset.manifest["checksums_sha256"]:
+    if checksum_of(folder / CHECKSUMS) != dataset.manifest["checksums_b3"]:
         yield _fault("checksum", folder / CHECKSUMS, "it differs from the one that the manifest records")
     recorded = dict(read_checksums(folder))
     for name in sorted(set(files_in(folder)) - recorded.keys() - {MANIFEST, CHECKSUMS}):
@@ -83,11 +83,11 @@ def _files(dataset: Dataset, progress: Progress) -> Iterator[Finding]:
     with ThreadPoolExecutor(4) as pool:
         for start in range(0, len(files), _HASHED_AT_ONCE):
             batch = files[start : start + _HASHED_AT_ONCE]
-            for name, sha256 in zip(batch, pool.map(_hash, (folder / name for name in batch)), strict=True):
-                if sha256 is None:
+            for name, digest in zip(batch, pool.map(_hash, (folder / name for name in batch)), strict=True):
+                if digest is None:
                     yield _fault("missing-file", folder / name, "the file is missing")
-                elif sha256 != recorded[name]:
-                    yield _fault("checksum", folder / name, "the file has changed: its checksum differs", None, sha256)
+                elif digest != recorded[name]:
+                    yield _fault("checksum", folder / name, "the file has changed: its checksum differs", None, digest)
             progress("Checking files", start + len(batch), len(files))
     for name in dataset.clips["filename"].tolist():
         if name not in recorded:
@@ -99,7 +99,7 @@ def _intact(table: Path) -> bool:
 
 
 def _hash(path: Path) -> str | None:
-    return sha256_of(path) if path.is_file() else None
+    return checksum_of(path) if path.is_file() else None
 
 
 def _violations(path: Path, documents: Iterable[tuple[int | None, Any]], schema: str) -> Iterator[Finding]:

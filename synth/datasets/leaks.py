@@ -8,6 +8,7 @@ from synth.datasets.dataset import Dataset
 from synth.datasets.manifest import read_checksums
 from synth.errors import counted, listing
 from synth.events.findings import Finding
+from synth.files import sha256_of
 
 
 class Use(NamedTuple):
@@ -47,16 +48,19 @@ def leaks_between(first: Dataset, second: Dataset) -> Iterator[Finding]:
 
 
 def _recordings(dataset: Dataset, side: str) -> Iterator[Use]:
-    """The files that an indexed dataset was cut or copied from."""
+    """The files that an indexed dataset was cut or copied from, and all clips, which may be another's sources."""
+    for clip in dataset.clips["filename"].tolist():
+        if (dataset.path / clip).is_file():
+            yield Use(("file", sha256_of(dataset.path / clip)), 0, 1, side, f"the audio of {clip}")
     for file in () if dataset.synthesized else dataset.manifest.get("sources", ()):
         yield Use(("file", file["sha256"]), 0, 1, side, file["source"])
 
 
 def _uses(dataset: Dataset, sides: Sequence[str]) -> Iterator[Use]:
     """What each clip holds, known by its content, so that neither a new name nor another bank hides it."""
-    sha256_of = dict(read_checksums(dataset.path))
+    checksums = dict(read_checksums(dataset.path))
     for clip, side in zip(dataset.clips["filename"].tolist(), sides, strict=True):
-        yield Use(("file", sha256_of.get(clip, clip)), 0, 1, side, f"the audio of {clip}")
+        yield Use(("file", checksums.get(clip, clip)), 0, 1, side, f"the audio of {clip}")
     if not dataset.synthesized:
         return
     files = {(file["role"], file["source"]): file for file in dataset.manifest["unused_sources"]}

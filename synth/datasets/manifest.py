@@ -1,6 +1,6 @@
 """The manifest, which says what a dataset is and proves it whole.
 
-`checksums.sha256` has the SHA-256 of every other file, and the manifest has that file's. The manifest is written
+`checksums.b3` has the checksum of every other file, and the manifest has that file's. The manifest is written
 last, so a folder without one is not a dataset.
 """
 
@@ -12,12 +12,12 @@ from typing import Any
 
 from synth import schemas
 from synth.errors import SynthError
-from synth.files import sha256_of, staged, write_whole
+from synth.files import checksum_of, staged, write_whole
 
 FORMAT = "scene-synth dataset"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-CHECKSUMS = "checksums.sha256"
+CHECKSUMS = "checksums.b3"
 MAX_MANIFEST_BYTES = 1 << 29
 
 _LIBRARIES = ("scene-synth", "numpy", "soundfile", "soxr")
@@ -45,32 +45,32 @@ def read_manifest(path: Path) -> dict[str, Any]:
 
 
 def write_manifest(folder: Path, content: dict[str, Any]) -> None:
-    """Complete the dataset in `folder`, whose `checksums.sha256` is already written."""
+    """Complete the dataset in `folder`, whose `checksums.b3` is already written."""
     versions = {name: metadata.version(name) for name in _LIBRARIES}
     manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, "versions": versions} | content
-    manifest["checksums_sha256"] = sha256_of(folder / CHECKSUMS)
+    manifest["checksums_b3"] = checksum_of(folder / CHECKSUMS)
     write_whole(folder / MANIFEST, json.dumps(manifest, indent=1, allow_nan=False) + "\n")
 
 
-def checksum_line(name: str, sha256: str) -> str:
-    """A line as `sha256sum --check` reads it."""
-    return f"{sha256}  {name}\n"
+def checksum_line(name: str, digest: str) -> str:
+    """A line as `b3sum --check` reads it."""
+    return f"{digest}  {name}\n"
 
 
 def write_checksums(folder: Path, checksums: Iterable[tuple[str, str]]) -> None:
-    """Write `checksums.sha256` from each file's path in the dataset and its SHA-256."""
+    """Write `checksums.b3` from each file's path in the dataset and its checksum."""
     with staged(folder / CHECKSUMS) as staging, staging.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(checksum_line(name, sha256) for name, sha256 in checksums)
+        file.writelines(checksum_line(name, digest) for name, digest in checksums)
 
 
 def read_checksums(folder: Path) -> Iterator[tuple[str, str]]:
-    """Each file's path in the dataset and its SHA-256. Raises `SynthError` at a line that isn't such a pair."""
+    """Each file's path in the dataset and its checksum. Raises `SynthError` at a line that isn't such a pair."""
     with (folder / CHECKSUMS).open(encoding="utf-8", errors="replace") as file:
         for number, line in enumerate(file, 1):
-            sha256, _, name = line.removesuffix("\n").partition("  ")
-            if len(sha256) != 64 or not is_inside(name):
+            digest, _, name = line.removesuffix("\n").partition("  ")
+            if len(digest) != 64 or not is_inside(name):
                 raise SynthError(f"{folder / CHECKSUMS}:{number}: not a checksum and a path inside the dataset")
-            yield name, sha256
+            yield name, digest
 
 
 def is_inside(name: str) -> bool:

@@ -21,7 +21,7 @@ from synth.events.jams import jams_text
 from synth.events.sheets import tsv_cell, tsv_text
 from synth.events.table import SECOND
 from synth.events.times import seconds_text
-from synth.files import safe_name, sha256_of
+from synth.files import checksum_of, safe_name
 from synth.progress import Progress, silent
 
 UNSPLIT = "all"
@@ -57,7 +57,7 @@ class Clip:
 
 def clips_of(dataset: Dataset, split: str | None = None) -> list[Clip]:
     """The labelled clips of one split, or of all. Raises `SynthError` if the dataset's tables have changed."""
-    recorded = dict(read_checksums(dataset.path)) | {CHECKSUMS: dataset.manifest["checksums_sha256"]}
+    recorded = dict(read_checksums(dataset.path)) | {CHECKSUMS: dataset.manifest["checksums_b3"]}
     for table in recorded.keys() & {CHECKSUMS, "clips.tsv", "events.tsv"}:
         _ensure_intact(dataset.path / table, recorded[table])
     events = dict(writing.by_clip(dataset.events(split))) if dataset.task == "detection" else {}
@@ -100,8 +100,8 @@ def write_audio(dataset: Dataset, clips: Mapping[str, Clip], folder: Path, progr
         progress("Exporting", done, len(clips))
 
 
-def _ensure_intact(path: Path, sha256: str | None) -> None:
-    if not path.is_file() or sha256_of(path) != sha256:
+def _ensure_intact(path: Path, digest: str | None) -> None:
+    if not path.is_file() or checksum_of(path) != digest:
         raise SynthError(f"{path} is missing or has changed since the dataset was built; `synth validate` shows more")
 
 

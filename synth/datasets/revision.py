@@ -4,7 +4,6 @@ The table, the checksums and the manifest must agree. All three are first writte
 appears whole, and then moved into place. A move that was cut short is finished by the next revision.
 """
 
-import hashlib
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from synth.datasets.dataset import Dataset, open_dataset
 from synth.datasets.folder import locked
 from synth.datasets.manifest import CHECKSUMS, MANIFEST, read_checksums, write_checksums, write_manifest
 from synth.errors import SynthError
-from synth.files import STAGING_SUFFIX, sha256_of, staged
+from synth.files import STAGING_SUFFIX, checksum, checksum_of, staged
 
 REVISION = ".synth-revision"
 
@@ -31,9 +30,9 @@ def revising(folder: Path) -> Iterator[Dataset]:
             shutil.rmtree(leftover)
         _finish(folder)
         dataset = open_dataset(folder)
-        recorded = {CHECKSUMS: dataset.manifest["checksums_sha256"], _CLIPS: dict(read_checksums(folder)).get(_CLIPS)}
-        for name, sha256 in recorded.items():
-            if sha256_of(folder / name) != sha256:
+        recorded = {CHECKSUMS: dataset.manifest["checksums_b3"], _CLIPS: dict(read_checksums(folder)).get(_CLIPS)}
+        for name, digest in recorded.items():
+            if checksum_of(folder / name) != digest:
                 raise SynthError(f"{folder / name} has changed since the dataset was built; build it again")
         try:
             yield dataset
@@ -43,7 +42,7 @@ def revising(folder: Path) -> Iterator[Dataset]:
 
 def revise(dataset: Dataset, clips: str, manifest: Mapping[str, Any]) -> None:
     """Within `revising`: give the dataset this text of `clips.tsv`, and these new keys of its manifest."""
-    checksums = dict(read_checksums(dataset.path)) | {_CLIPS: hashlib.sha256(clips.encode()).hexdigest()}
+    checksums = dict(read_checksums(dataset.path)) | {_CLIPS: checksum(clips.encode())}
     with staged(dataset.path / REVISION) as staging:
         staging.mkdir()
         (staging / _CLIPS).write_bytes(clips.encode())

@@ -1,6 +1,5 @@
 """One scene's files."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from synth.bank.bank import Bank
 from synth.datasets.manifest import annotation_name, checksum_line
 from synth.events import writing
 from synth.events.table import SECOND
-from synth.files import safe_name, write_whole
+from synth.files import checksum, safe_name, write_whole
 from synth.scenes.rendering import render
 from synth.scenes.scene import Scene
 
@@ -44,7 +43,7 @@ def write_scenes(job: Job, plans: list[bytes]) -> str:
     for plan in plans:
         for name, content in scene_files(Scene.from_json(plan), job.bank, job.format, job.stems):
             write_whole(job.folder / name, content)
-            lines.append(checksum_line(name, hashlib.sha256(content).hexdigest()))
+            lines.append(checksum_line(name, checksum(content)))
     return "".join(lines)
 
 

@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from synth.audio import effects, rooms
 from synth.audio.io import Samples
-from synth.audio.levels import amplitude, mean_square
+from synth.audio.levels import Sound, amplitude, mean_square, peak
 from synth.bank.bank import Bank
 from synth.errors import SynthError
 from synth.scenes.scene import Background, Event, Scene
@@ -51,24 +50,21 @@ class Rendering:
 def render(scene: Scene, bank: Bank, *, stems: bool = False) -> Rendering:
     """The scene's audio, which is the same with or without `stems`."""
     mix = _background(scene, bank)
-    power = partial(mean_square, rate=scene.sample_rate, weighting=scene.weighting)
-    floors = [power(mix, event.onset, event.offset) for event in scene.events]
+    floors = [mean_square(mix, event.onset, event.offset, scene.sample_rate, scene.weighting) for event in scene.events]
     background = mix.copy() if stems else None
     sounds: dict[str, list[tuple[int, Samples]]] = {}
-    peak = 0.0
+    loudest = 0.0
     for event, floor in zip(scene.events, floors, strict=True):
         sound = _sound(event, scene, bank)
-        if not (floor > 0 and (own := power(sound, 0, event.length)) > 0):
-            raise SynthError(
-                f"{scene.id}: no SNR can be set for {event.source}, as it or the background is silent there"
-            )
-        sound = sound * np.float32(amplitude(event.snr) * math.sqrt(floor / own))
-        mix[event.onset : event.onset + len(sound)] += sound
-        peak = max(peak, _peak(sound))
+        if not (floor > 0 and (power := sound.power(event.length, scene.weighting)) > 0):
+            raise SynthError(f"{scene.id}: no SNR can be set for {event.source}; it or the background is silent there")
+        gain = amplitude(event.snr) * math.sqrt(floor / power)
+        scaled = sound.samples[: scene.length - event.onset] * np.float32(gain)
+        mix[event.onset : event.onset + len(scaled)] += scaled
+        loudest = max(loudest, gain * sound.peak)
         if stems:
-            sounds.setdefault(event.label, []).append((event.onset, sound))
-    peak = max(peak, _peak(mix))
-    scale = CEILING / peak if peak > CEILING else 1.0
+            sounds.setdefault(event.label, []).append((event.onset, scaled))
+    scale = CEILING / max(loudest, peak(mix), CEILING)
     if scale < 1:
         mix *= np.float32(scale)
         if background is not None:
@@ -76,20 +72,18 @@ def render(scene: Scene, bank: Bank, *, stems: bool = False) -> Rendering:
     return Rendering(mix, scale, background, sounds)
 
 
-def _peak(samples: Samples) -> float:
-    return float(max(samples.max(), -samples.min()))
-
-
-def _sound(event: Event, scene: Scene, bank: Bank) -> Samples:
-    """The event from its onset on, with its room's tail as far as the scene lasts."""
+def _sound(event: Event, scene: Scene, bank: Bank) -> Sound:
+    """The event from its onset on, with its room's tail."""
     rate = scene.sample_rate
     clip = bank.clip(event.source, event.source_start, event.source_stop, rate)
-    sound = effects.transformed(clip, rate, pitch=event.pitch, stretch=event.stretch, length=event.length)
+    samples = clip.samples
+    if event.pitch != 0 or event.stretch != 1:
+        samples = effects.transformed(samples, rate, pitch=event.pitch, stretch=event.stretch, length=event.length)
     if event.response is not None:
-        sound = rooms.convolve(sound, bank.response(event.response, rate))
+        samples = rooms.convolve(samples, bank.response(event.response, rate))
     elif scene.room and event.position:
-        sound = rooms.convolve(sound, rooms.simulate(scene.room, event.position, rate))
-    return sound[: scene.length - event.onset]
+        samples = rooms.convolve(samples, rooms.simulate(scene.room, event.position, rate))
+    return clip if samples is clip.samples else Sound(samples, rate)
 
 
 def _background(scene: Scene, bank: Bank) -> Samples:

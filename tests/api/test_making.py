@@ -121,9 +121,9 @@ def test_files_agree_with_each_other_and_their_schemas(sounds, tmp_path):
     assert float(clips[1]["peak_share"]) == pytest.approx((active == 2).sum() / (active > 0).sum(), abs=1e-4)
     schemas.check(dataset.manifest, "manifest", "manifest")
     schemas.check(dataset.manifest["recipe"], "recipe", "recipe")
-    listed = dict(line.split("  ")[::-1] for line in (tmp_path / "checksums.sha256").read_text().splitlines())
+    listed = dict(line.split("  ")[::-1] for line in (tmp_path / "checksums.b3").read_text().splitlines())
     assert listed == {
-        name: sha for name, sha in contents(tmp_path).items() if name not in ("checksums.sha256", "manifest.json")
+        name: sha for name, sha in contents(tmp_path).items() if name not in ("checksums.b3", "manifest.json")
     }
 
 

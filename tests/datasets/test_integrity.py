@@ -1,9 +1,9 @@
-import hashlib
 import json
 import shutil
 
 import pytest
 import soundfile
+from blake3 import blake3
 from recordings import record, write
 
 import synth
@@ -34,15 +34,15 @@ def first(folder, pattern):
 
 def sign(folder):
     """Make the checksums fit again, so that only the checks of content can find the fault."""
-    names = [line[66:] for line in (folder / "checksums.sha256").read_text().splitlines()]
+    names = [line[66:] for line in (folder / "checksums.b3").read_text().splitlines()]
     sums = write(
-        folder / "checksums.sha256",
-        *(f"{hashlib.sha256((folder / name).read_bytes()).hexdigest()}  {name}" for name in names),
+        folder / "checksums.b3",
+        *(f"{blake3((folder / name).read_bytes()).hexdigest()}  {name}" for name in names),
     )
     manifest = json.loads((folder / "manifest.json").read_text())
     write(
         folder / "manifest.json",
-        json.dumps(manifest | {"checksums_sha256": hashlib.sha256(sums.read_bytes()).hexdigest()}),
+        json.dumps(manifest | {"checksums_b3": blake3(sums.read_bytes()).hexdigest()}),
     )
 
 
@@ -85,7 +85,7 @@ def test_one_flipped_byte(cli, copy):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["audio/*/*", "annotations/*/*", "stems/*/*.wav", "clips.tsv", "events.tsv", "*.jsonl", "*.json", "*.sha256"],
+    ["audio/*/*", "annotations/*/*", "stems/*/*.wav", "clips.tsv", "events.tsv", "*.jsonl", "*.json", "*.b3"],
 )
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_text("x\t1\n{")])
 def test_a_deleted_or_garbled_file_is_named(copy, pattern, damage):
