@@ -97,14 +97,14 @@ def from_the_shell(bank):
     def make(jobs):
         with tempfile.TemporaryDirectory() as out:
             sources = ("--events", bank / "foreground", "--backgrounds", bank / "background")
-            return run("make", *sources, "--polyphony", 3, "--scenes", 1500, "--jobs", jobs, "--out", out)[0]
+            return run("make", *sources, "--polyphony", 3, "--scenes", 600, "--jobs", jobs, "--out", out)[0]
 
     def start(*arguments):
         return seconds(lambda: subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True))
 
     heading("From the shell", "Time", "Beside", "Ratio", "Target")
     one, two = (median(times) for times in zip(*((make(1), make(2)) for _ in range(ROUNDS)), strict=True))
-    row("1,500 scenes of 60 s, `--jobs 2`", f"{two:.1f} s", f"`--jobs 1`: {one:.1f} s", f"{one / two:.2f}×", "1.5×")
+    row("600 scenes of 60 s, `--jobs 2`", f"{two:.1f} s", f"`--jobs 1`: {one:.1f} s", f"{one / two:.2f}×", "1.5×")
     pairs = ((start("-m", "synth", "--help"), start("-c", "import numpy, typer")) for _ in range(15))
     own, imports = (median(times) * 1000 for times in zip(*pairs, strict=True))
     row("`synth --help`", f"{own:.0f} ms", f"`import numpy, typer`: {imports:.0f} ms", f"{own / imports:.2f}", "≤ 2")

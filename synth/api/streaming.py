@@ -61,7 +61,7 @@ class SceneStream:
         self._endless, self._repeat, self._rank = endless, repeat, rank
         self._epochs = loaders.Epochs()
         self._planner = planner_of(self.recipe, self.bank, self.split)
-        self._size = _ENDLESS_PASS if endless else self._planner.split.scenes * len(self._planner.split.conditions)
+        self._size = _ENDLESS_PASS if endless else self._planner.split.size
 
     def __len__(self) -> int:
         """The scenes that a pass gives this rank. All ranks get equally many, or training would hang."""

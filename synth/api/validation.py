@@ -169,9 +169,10 @@ class _Run:
     def _recipe(self, path: Path, entry: dict[str, Any]) -> Iterator[Finding]:
         entry["kind"] = "recipe"
         recipe, bank = recipe_and_bank(path, cast(Options, self.bank), progress=self.progress)
-        total = sum(split.scenes * len(split.conditions) for split in recipe.splits.values())
+        total = sum(split.size for split in recipe.splits.values())
         planners = feasibility.planners(recipe, bank).values()
-        for done, _ in enumerate((scene for one in planners for scene in feasibility.every_scene(recipe, one)), 1):
+        scenes = (scene for one in planners for scene in feasibility.planned(recipe, one, range(one.split.size)))
+        for done, _ in enumerate(scenes, 1):
             self.progress("Planning", done, total)
         entry["scenes"] = total
         return iter(())

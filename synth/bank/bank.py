@@ -4,9 +4,12 @@ import hashlib
 import json
 import math
 import threading
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Self, TypeVar
 
 import cachetools
@@ -58,6 +61,18 @@ class Bank:
     @cached_property
     def _cache(self) -> "cachetools.LRUCache[tuple[object, ...], Any]":
         return cachetools.LRUCache(self.cache_bytes, getsizeof=lambda audio: audio.nbytes + 512)
+
+    @cached_property
+    def _events_of(self) -> dict[str, list[SourceEvent]]:
+        events = defaultdict(list)
+        for event in sorted(self.events, key=attrgetter("start")):
+            events[event.source].append(event)
+        return events
+
+    def event_at(self, source: str, frame: int) -> SourceEvent:
+        """The event of which this frame of a file is part."""
+        events = self._events_of[source]
+        return events[bisect(events, frame, key=attrgetter("start")) - 1]
 
     def outline(self) -> str:
         """A hash of all that plans depend on: the spans, labels and groups of the sources, but not their place."""

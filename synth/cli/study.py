@@ -88,6 +88,9 @@ def command(
         print_json(result.to_dict())
     else:
         _print_summary(result)
+        if not system and "nmf" in result.runs:
+            print()
+            say("nmf, the baseline of 2013, has no model of noise and scores low. Add --system crnn, or your own.")
     for name in result.failed:
         _print_failure(name, result.runs[name])
     if result.failed:

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from importlib import metadata
 from itertools import islice
@@ -14,17 +14,18 @@ from synth.bank.bank import Bank
 from synth.datasets import workers
 from synth.datasets.attribution import ATTRIBUTION, attribution
 from synth.datasets.folder import claim, ensure_room, fingerprint_of
-from synth.datasets.ledger import TABLES, Ledger
+from synth.datasets.job import Job
+from synth.datasets.ledger import HEADERS, Ledger, plan_scenes
 from synth.datasets.manifest import CHECKSUMS, checksum_line, is_inside, write_manifest
 from synth.datasets.origin import places_of
-from synth.datasets.writing import Job
+from synth.datasets.writing import write_scenes
 from synth.errors import SynthWarning, listing
 from synth.files import checksum_of, staged, write_whole
 from synth.progress import Progress
-from synth.scenes import feasibility
 from synth.scenes.recipe import PATH_OPTIONS, Recipe
 
-_BATCH_BYTES = 16 << 20
+_BATCH_BYTES = 32 << 20
+_BATCH_SCENES = 256
 
 
 def build(
@@ -36,18 +37,33 @@ def build(
     """
     settings = {key: value for key, value in recipe.document.items() if key not in PATH_OPTIONS}
     fingerprint = _fingerprint(settings, bank)
+    job = Job(folder.absolute(), recipe, bank)
     with ExitStack() as stack:
-        tables = {name: stack.enter_context(tempfile.SpooledTemporaryFile(1 << 22)) for name in TABLES}
-        ledger = _plan(recipe, bank, tables, folder, progress)
+        local = stack.enter_context(closing(workers.Workers(job, jobs)))
+        tables = [stack.enter_context(tempfile.SpooledTemporaryFile(1 << 22)) for _ in HEADERS]
+        ledger = _plan(job, local, tables, progress)
         if stack.enter_context(claim(folder, fingerprint, overwrite=overwrite)) == "finished":
             return False
-        for name, table in tables.items():
+        stack.callback(local.close)  # before the claim clears away what they were writing
+        for (name, header), table in zip(HEADERS.items(), tables, strict=True):
             with staged(folder / name) as staging, staging.open("wb") as file:
+                file.write(header.encode())
                 table.seek(0)
                 shutil.copyfileobj(table, file)
-        write_whole(folder / ATTRIBUTION, attribution(ledger.used_files()))
-        job = Job(folder.absolute(), bank, recipe["format"], recipe["stems"])
-        _write_scenes(job, ledger, jobs, scheduler, progress)
+        write_whole(folder / ATTRIBUTION, attribution(ledger.splits_of_files(bank)))
+        # The checksums grow scene by scene, so they are also the record of how far an interrupted build got.
+        with (folder / CHECKSUMS).open("a+b") as checksums, (folder / "scenes.jsonl").open("rb") as plans:
+            done, total = _keep_verified(checksums, folder, ledger.scenes, progress), ledger.scenes
+            size = max(min(_BATCH_BYTES * total // ledger.size, total // (4 * jobs), _BATCH_SCENES), 1)
+            batches = _batches(plans, done, size)
+            if scheduler:
+                results = stack.enter_context(closing(workers.on_cluster(scheduler, job, write_scenes, batches)))
+            for lines in results if scheduler else local.map(write_scenes, batches, -(-(total - done) // size)):
+                checksums.write(lines.encode())
+                checksums.flush()
+                progress("Rendering", done := min(done + size, total), total)
+            for name in (*HEADERS, ATTRIBUTION):
+                checksums.write(checksum_line(name, checksum_of(folder / name)).encode())
         description = {
             "kind": "synthesized",
             "task": "detection",
@@ -57,9 +73,9 @@ def build(
             "recipe": settings,
             "bank": places_of(recipe),
             "bank_outline": bank.outline(),
-            "summary": ledger.summary(),
+            "summary": ledger.summary(recipe, bank),
         }
-        write_manifest(folder, description | ledger.sources())
+        write_manifest(folder, description | ledger.sources(bank))
     return True
 
 
@@ -68,41 +84,35 @@ def _fingerprint(settings: dict[str, Any], bank: Bank) -> str:
     return fingerprint_of([metadata.version("scene-synth"), settings, list(settings["splits"]), files, bank.outline()])
 
 
-def _plan(recipe: Recipe, bank: Bank, tables: dict[str, Any], folder: Path, progress: Progress) -> Ledger:
-    planners, rate = feasibility.planners(recipe, bank), recipe["sample_rate"]
-    counts = {name: split.scenes * len(split.conditions) for name, split in recipe.splits.items()}
+def _plan(job: Job, local: workers.Workers, tables: Sequence[IO[bytes]], progress: Progress) -> Ledger:
+    """Plan every scene, which shows that all are possible, and add its rows to `tables`."""
+    recipe, planners = job.recipe, job.planners
+    rate, splits = recipe["sample_rate"], recipe.splits.values()
     # FLAC may be much smaller than the 16-bit samples that are counted, but hardly by more than this.
     packing = 0.3 if recipe["format"] == "flac" and not recipe["stems"] else 1
-    ensure_room(folder, int(packing * 2 * rate * sum(counts[n] * s.duration.low for n, s in recipe.splits.items())))
-    ledger, total = Ledger(recipe, bank, tables), sum(counts.values())
+    ensure_room(job.folder, int(packing * 2 * rate * sum(split.size * split.duration.low for split in splits)))
+    batches = [
+        (split.name, range(start, min(start + _BATCH_SCENES, split.size)))
+        for split in splits
+        for start in range(0, split.size, _BATCH_SCENES)
+    ]
+    ledger, total = Ledger(), sum(split.size for split in splits)
+    for part, texts in local.map(plan_scenes, iter(batches), len(batches)):
+        ledger.merge(part)
+        for table, text in zip(tables, texts, strict=True):
+            table.write(text)
+        progress("Planning", ledger.scenes, total)
+    ensure_room(job.folder, int(packing * ledger.size))
+    used = ledger.splits_of_events(job.bank)
+    for event in used:
+        if event.rate > rate:
+            job.bank.audio(event, rate)  # refuses one that has no sound left at this rate
     for name, planner in planners.items():
-        for scene, shortened in feasibility.every_scene(recipe, planner):
-            ledger.add(scene, shortened)
-            progress("Planning", ledger.scenes, total)
-        heard = {event.label for event in ledger.used_events(name)}
+        heard = {event.label for event, names in used.items() if name in names}
         if name and heard and (absent := [label for label in planner.weights if label not in heard]):
             message = f"the split {name} has too few events to include {listing(absent)}; raise --scenes or --density"
             warnings.warn(message, SynthWarning, stacklevel=2)
-    ensure_room(folder, int(packing * ledger.size))
-    for event in ledger.used_events():
-        if event.rate > rate:
-            bank.audio(event, rate)  # refuses one that has no sound left at this rate
     return ledger
-
-
-def _write_scenes(job: Job, ledger: Ledger, jobs: int, scheduler: str | None, progress: Progress) -> None:
-    """The checksums grow scene by scene, so they are also the record of how far an interrupted build got."""
-    with (job.folder / CHECKSUMS).open("a+b") as checksums, (job.folder / "scenes.jsonl").open("rb") as plans:
-        done = _keep_verified(checksums, job.folder, ledger.scenes, progress)
-        size = max(min(_BATCH_BYTES * ledger.scenes // ledger.size, ledger.scenes // (4 * jobs), 256), 1)
-        results = workers.run(job, _batches(plans, done, size), ledger.scenes - done, jobs=jobs, scheduler=scheduler)
-        with closing(results):
-            for count, lines in results:
-                checksums.write(lines.encode())
-                checksums.flush()
-                progress("Rendering", done := done + count, ledger.scenes)
-        for name in (*TABLES, ATTRIBUTION):
-            checksums.write(checksum_line(name, checksum_of(job.folder / name)).encode())
 
 
 def _keep_verified(checksums: IO[bytes], folder: Path, total: int, progress: Progress) -> int:
@@ -121,6 +131,6 @@ def _keep_verified(checksums: IO[bytes], folder: Path, total: int, progress: Pro
     return scenes
 
 
-def _batches(plans: IO[bytes], skip: int, size: int) -> Iterator[list[bytes]]:
+def _batches(plans: IO[bytes], skip: int, size: int) -> Iterator[bytes]:
     lines = islice(plans, skip, None)
-    return iter(lambda: list(islice(lines, size)), [])
+    return iter(lambda: b"".join(islice(lines, size)), b"")

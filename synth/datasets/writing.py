@@ -1,27 +1,16 @@
 """One scene's files."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
 
 from synth.audio.io import encode
 from synth.bank.bank import Bank
+from synth.datasets.job import Job
 from synth.datasets.manifest import annotation_name, checksum_line
 from synth.events import writing
 from synth.events.table import SECOND
 from synth.files import checksum, safe_name, write_whole
 from synth.scenes.rendering import render
 from synth.scenes.scene import Scene
-
-
-@dataclass(frozen=True)
-class Job:
-    """What a worker needs besides the plans."""
-
-    folder: Path
-    bank: Bank
-    format: str
-    stems: bool
 
 
 def audio_name(scene: Scene, format: str) -> str:
@@ -37,11 +26,11 @@ def ground_truth(scene: Scene) -> list[writing.Event]:
     return [(microseconds(event.onset, rate), microseconds(event.offset, rate), event.label) for event in scene.events]
 
 
-def write_scenes(job: Job, plans: list[bytes]) -> str:
+def write_scenes(job: Job, plans: bytes) -> str:
     """Render and write the scenes of these lines of `scenes.jsonl`, and return their lines of the checksums."""
     lines = []
-    for plan in plans:
-        for name, content in scene_files(Scene.from_json(plan), job.bank, job.format, job.stems):
+    for plan in plans.splitlines():
+        for name, content in scene_files(Scene.from_json(plan), job.bank, job.recipe["format"], job.recipe["stems"]):
             write_whole(job.folder / name, content)
             lines.append(checksum_line(name, checksum(content)))
     return "".join(lines)

@@ -1,9 +1,8 @@
 """Refusing requests that can't be met, with a value that can."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 from statistics import fmean
 
 from synth.bank.bank import Bank
@@ -31,10 +30,10 @@ def planners(recipe: Recipe, bank: Bank) -> dict[str, Planner]:
     return found
 
 
-def every_scene(recipe: Recipe, planner: Planner) -> Iterator[tuple[Scene, bool]]:
-    """As `Planner.scenes`, but if one doesn't fit, the error says what would."""
+def planned(recipe: Recipe, planner: Planner, numbers: Iterable[int]) -> Iterator[tuple[Scene, bool]]:
+    """Each of these scenes as `Planner.numbered` gives it, but if one doesn't fit, the error says what would."""
     try:
-        yield from planner.scenes()
+        yield from map(planner.numbered, numbers)
     except Overfull as error:
         raise _with_remedy(error, recipe, planner) from None
 
@@ -100,8 +99,8 @@ def _with_remedy(error: Overfull, recipe: Recipe, planner: Planner) -> SynthErro
         events = trial.drawn_events(split.conditions[0].amount, split.duration.high, _TOP)
         try:
             _check(trial, split.conditions[0])
-            for _ in islice(trial.scenes(), _TRIAL_EVENTS // (events + 1) + 1):
-                pass
+            for number in range(min(split.size, _TRIAL_EVENTS // (events + 1) + 1)):
+                trial.numbered(number)
         except SynthError:
             continue
         return SynthError(f"{cause}; use {remedy}")

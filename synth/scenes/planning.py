@@ -1,7 +1,6 @@
 """From a recipe and a bank to scenes. A scene follows from the recipe, its split, its condition and its index alone."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache, partial
@@ -71,10 +70,6 @@ class Planner:
         self._names = _names(split)
         self._casting = lru_cache(maxsize=None)(self._new_casting)
         self._draft = lru_cache(maxsize=2)(self._new_draft)
-
-    def scenes(self) -> Iterator[tuple[Scene, bool]]:
-        """Every scene of the split, as `numbered` gives it."""
-        return map(self.numbered, range(self.split.scenes * len(self.split.conditions)))
 
     def numbered(self, number: int) -> tuple[Scene, bool]:
         """The split's scene `number`, counting through all conditions at each index; and whether it needed shorter

@@ -87,6 +87,11 @@ class Split:
     rt60: Distribution | None
     room_size: tuple[Distribution, ...]
 
+    @property
+    def size(self) -> int:
+        """The number of scenes in all."""
+        return self.scenes * len(self.conditions)
+
 
 def splits_of(document: dict[str, Any]) -> dict[str, Split]:
     """Raises `SynthError` for whatever is wrong or impossible with any bank."""
@@ -101,7 +106,7 @@ def splits_of(document: dict[str, Any]) -> dict[str, Split]:
         raise SynthError(f"--scenes {document['scenes']} can't fill {len(tables)} splits; use {len(tables)} or more")
     dealt = apportion(max(document["scenes"], len(tables)), shares)
     splits = {name: _split(name, _layered(document | {"scenes": dealt[name]}, table)) for name, table in tables.items()}
-    if (total := sum(split.scenes * len(split.conditions) for split in splits.values())) > MAX_SCENES:
+    if (total := sum(split.size for split in splits.values())) > MAX_SCENES:
         raise SynthError(f"the grid has {total:,} scenes, and the limit is {MAX_SCENES:,}; lower --scenes")
     rooms = [(split.rt60, *split.room_size) for split in splits.values() if split.rt60]
     fixed = [room for room in rooms if all(part.fixed for part in room)]
