@@ -94,17 +94,19 @@ def per_scene(bank):
 
 
 def from_the_shell(bank):
-    def make(jobs):
+    def make(jobs, options):
         with tempfile.TemporaryDirectory() as out:
             sources = ("--events", bank / "foreground", "--backgrounds", bank / "background")
-            return run("make", *sources, "--polyphony", 3, "--scenes", 600, "--jobs", jobs, "--out", out)[0]
+            return run("make", *sources, "--polyphony", 3, *options.split(), "--jobs", jobs, "--out", out)[0]
 
     def start(*arguments):
         return seconds(lambda: subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True))
 
     heading("From the shell", "Time", "Beside", "Ratio", "Target")
-    one, two = (median(times) for times in zip(*((make(1), make(2)) for _ in range(ROUNDS)), strict=True))
-    row("600 scenes of 60 s, `--jobs 2`", f"{two:.1f} s", f"`--jobs 1`: {one:.1f} s", f"{one / two:.2f}×", "1.5×")
+    for options in ("--scenes 600", "--scenes 600 --format flac", "--scenes 10000 --duration 10 --sample-rate 16000"):
+        rounds = ((make(1, options), make(2, options)) for _ in range(ROUNDS))
+        one, two = (median(times) for times in zip(*rounds, strict=True))
+        row(f"`{options} --jobs 2`", f"{two:.1f} s", f"`--jobs 1`: {one:.1f} s", f"{one / two:.2f}×", "1.5×")
     pairs = ((start("-m", "synth", "--help"), start("-c", "import numpy, typer")) for _ in range(15))
     own, imports = (median(times) * 1000 for times in zip(*pairs, strict=True))
     row("`synth --help`", f"{own:.0f} ms", f"`import numpy, typer`: {imports:.0f} ms", f"{own / imports:.2f}", "≤ 2")

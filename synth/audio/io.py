@@ -17,7 +17,7 @@ from synth.errors import SynthError
 
 Samples: TypeAlias = NDArray[np.float32]
 
-CACHED_SAMPLES = 1 << 17
+CACHED_SAMPLES = 1 << 18
 """So many samples stay in the processor's cache from one pass over them to the next."""
 
 READABLE = frozenset(
