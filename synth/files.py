@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
@@ -40,6 +40,17 @@ def write_whole(path: Path, content: str | bytes | bytearray | memoryview) -> No
         staging.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def write_checked(path: Path, pieces: Iterable[bytes | memoryview]) -> str:
+    """As `write_whole`, and return the file's checksum. Each piece is hashed while the processor still caches it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    digest = blake3()
+    with staged(path) as staging, staging.open("wb") as file:
+        for piece in pieces:
+            digest.update(piece)
+            file.write(piece)
+    return digest.hexdigest()
+
+
 def cache_folder() -> Path:
     """Where downloads and generated sounds are kept: `$SYNTH_CACHE`, or the user's cache folder."""
     import platformdirs
@@ -52,7 +63,7 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def checksum(content: bytes | memoryview) -> str:
+def checksum(content: bytes) -> str:
     """The BLAKE3 hash by which a dataset knows its own files. SHA-256 would take a quarter of a build's time."""
     return blake3(content).hexdigest()
 

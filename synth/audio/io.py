@@ -107,29 +107,30 @@ def resample(samples: Samples, rate: float, new_rate: float) -> Samples:
     return resampled
 
 
-def encode(samples: Samples, rate: int, kind: Literal["wav", "flac", "float"] = "wav") -> bytes | memoryview:
-    """The bytes of a mono file: 32-bit float WAV, or for samples within ±0.9999, 16-bit WAV or FLAC.
+def encode(samples: Samples, rate: int, kind: Literal["wav", "flac", "float"] = "wav") -> Iterator[bytes | memoryview]:
+    """The bytes of a mono file, in pieces: 32-bit float WAV, or for samples within ±0.9999, 16-bit WAV or FLAC.
 
     Equal samples give equal bytes. That is why the WAV header is written here: libsndfile stamps float files with
     the time.
     """
+    blocks = (samples[start : start + CACHED_SAMPLES] for start in range(0, len(samples), CACHED_SAMPLES))
     if kind == "float":
-        head = _wav_header(len(samples), rate, tag=3, width=4)
-        return head + samples.astype("<f4", copy=False).tobytes()
-    head = _wav_header(len(samples), rate, tag=1, width=2)
-    content = np.empty(len(head) + 2 * len(samples), np.uint8)
-    content[: len(head)] = memoryview(head)
-    pcm = content[len(head) :].view("<i2")
-    scratch = np.empty(CACHED_SAMPLES, np.float32)
-    for start in range(0, len(samples), len(scratch)):
-        block = samples[start : start + len(scratch)]
-        # Near 384, float32 has steps of 2⁻¹⁵: adding it rounds a sample, and leaves the result in the low 16 bits.
-        pcm[start : start + len(block)] = np.add(block, np.float32(384), out=scratch[: len(block)]).view(np.int32)
-    if kind == "wav":
-        return content.data
-    buffer = io.BytesIO()
-    soundfile.write(buffer, pcm, rate, "PCM_16", format="FLAC")
-    return buffer.getvalue()
+        yield _wav_header(len(samples), rate, tag=3, width=4)
+        yield from (np.ascontiguousarray(block, "<f4").view(np.uint8).data for block in blocks)
+    elif kind == "wav":
+        yield _wav_header(len(samples), rate, tag=1, width=2)
+        yield from (_pcm(block).view(np.uint8).data for block in blocks)
+    else:
+        buffer = io.BytesIO()
+        with soundfile.SoundFile(buffer, "w", rate, 1, "PCM_16", format="FLAC") as file:
+            for block in blocks:
+                file.write(_pcm(block))
+        yield buffer.getbuffer()
+
+
+def _pcm(samples: Samples) -> NDArray[np.int16]:
+    # Near 384, float32 has steps of 2⁻¹⁵: adding it rounds a sample, and leaves the result in the low 16 bits.
+    return (samples + np.float32(384)).view(np.int32).astype("<i2")
 
 
 def _wav_header(frames: int, rate: int, *, tag: int, width: int) -> bytes:

@@ -1,6 +1,6 @@
 """One scene's files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from synth.audio.io import encode
 from synth.bank.bank import Bank
@@ -8,7 +8,7 @@ from synth.datasets.job import Job
 from synth.datasets.manifest import annotation_name, checksum_line
 from synth.events import writing
 from synth.events.table import SECOND
-from synth.files import checksum, safe_name, write_whole
+from synth.files import safe_name, write_checked
 from synth.scenes.rendering import render
 from synth.scenes.scene import Scene
 
@@ -30,16 +30,15 @@ def write_scenes(job: Job, plans: bytes) -> str:
     """Render and write the scenes of these lines of `scenes.jsonl`, and return their lines of the checksums."""
     lines = []
     for plan in plans.splitlines():
-        for name, content in scene_files(Scene.from_json(plan), job.bank, job.recipe["format"], job.recipe["stems"]):
-            write_whole(job.folder / name, content)
-            lines.append(checksum_line(name, checksum(content)))
+        for name, pieces in _files(Scene.from_json(plan), job.bank, job.recipe["format"], job.recipe["stems"]):
+            lines.append(checksum_line(name, write_checked(job.folder / name, pieces)))
     return "".join(lines)
 
 
-def scene_files(scene: Scene, bank: Bank, format: str, stems: bool) -> Iterator[tuple[str, bytes | memoryview]]:
+def _files(scene: Scene, bank: Bank, format: str, stems: bool) -> Iterator[tuple[str, Iterable[bytes | memoryview]]]:
     """Each file's path in the dataset and its content. The mix comes last: once it is there, the scene is whole."""
     rendering, rate, name = render(scene, bank, stems=stems), scene.sample_rate, audio_name(scene, format)
-    yield annotation_name(name), writing.dcase_text(ground_truth(scene)).encode()
+    yield annotation_name(name), [writing.dcase_text(ground_truth(scene)).encode()]
     if stems:
         yield f"stems/{scene.id}/background.wav", encode(rendering.background, rate, "float")
         for label in rendering.labels:

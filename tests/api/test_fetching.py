@@ -96,9 +96,9 @@ def test_events_by_name_unless_that_is_a_folder(site, tmp_path, monkeypatch):
 
 def test_make_takes_a_corpus_by_name_and_credits_it(site, tmp_path):
     rng = np.random.default_rng(0)
-    sounds = {name: encode(rng.uniform(-0.5, 0.5, 4000).astype(np.float32), 8000) for name in FILES}
+    sounds = {name: b"".join(encode(rng.uniform(-0.5, 0.5, 4000).astype(np.float32), 8000)) for name in FILES}
     site.offer(zipped(sounds))
-    (tmp_path / "hiss.wav").write_bytes(encode(rng.uniform(-0.1, 0.1, 80000).astype(np.float32), 8000))
+    (tmp_path / "hiss.wav").write_bytes(b"".join(encode(rng.uniform(-0.1, 0.1, 80000).astype(np.float32), 8000)))
     made = synth.make(events="office", backgrounds=tmp_path / "hiss.wav", scenes=1, duration=6, out=tmp_path / "made")
     assert made.labels == ("keys", "knock")
     assert {file["licence"] for file in made.manifest["sources"] if file["role"] == "event"} == {"CC BY 3.0"}

@@ -7,15 +7,19 @@ import soundfile
 from synth.audio.io import encode
 
 
+def as_file(samples, rate, kind):
+    return io.BytesIO(b"".join(encode(samples, rate, kind)))
+
+
 @pytest.mark.parametrize("kind", ["wav", "flac"])
 def test_sixteen_bits_are_rounded_to_the_nearest_step(kind):
     halves = np.arange(-65530, 65530) / 65536
     samples = np.concatenate([halves, np.random.default_rng(0).uniform(-0.9999, 0.9999, 200_000)], dtype=np.float32)
-    decoded, rate = soundfile.read(io.BytesIO(encode(samples, 22050, kind)), dtype="int16")
+    decoded, rate = soundfile.read(as_file(samples, 22050, kind), dtype="int16")
     assert rate == 22050
     assert np.array_equal(decoded, np.rint(samples.astype(float) * 32768))
 
 
 def test_float_files_keep_every_bit():
-    samples = np.random.default_rng(0).normal(size=1001).astype(np.float32)
-    assert np.array_equal(soundfile.read(io.BytesIO(encode(samples, 8000, "float")), dtype="float32")[0], samples)
+    samples = np.random.default_rng(0).normal(size=300_001).astype(np.float32)
+    assert np.array_equal(soundfile.read(as_file(samples, 8000, "float"), dtype="float32")[0], samples)

@@ -1,6 +1,7 @@
 """Builds that are interrupted, run twice, run at once or spread over processes."""
 
 import errno
+import io
 import os
 import random
 import signal
@@ -97,16 +98,21 @@ def test_ctrl_c_stops_the_workers_and_the_build_continues(sounds, undisturbed, t
 
 
 def test_a_full_disk_leaves_no_partial_file(sounds, undisturbed, tmp_path, monkeypatch):
-    write, room = Path.write_bytes, [2_000_000]
+    class FillingDisk(io.FileIO):
+        room = 2_000_000
 
-    def write_until_full(path, content):
-        write(path, content[: room[0]])
-        room[0] -= len(content)
-        if room[0] < 0:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        def write(self, content):
+            written = super().write(content[: max(FillingDisk.room, 0)])
+            FillingDisk.room -= len(content)
+            if FillingDisk.room < 0:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            return written
+
+    def open_on_it(path, mode="r", *more, usual=Path.open, **options):
+        return FillingDisk(path, mode) if mode == "wb" else usual(path, mode, *more, **options)
 
     with monkeypatch.context() as patch, pytest.raises(synth.SynthError, match=r"is full.*run the command again"):
-        patch.setattr(Path, "write_bytes", write_until_full)
+        patch.setattr(Path, "open", open_on_it)
         synth.make(**sounds, **OPTIONS, jobs=1, out=tmp_path)
     partial = contents(tmp_path)
     assert partial.keys() - undisturbed.keys() == {".synth-unfinished"}

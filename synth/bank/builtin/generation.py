@@ -71,4 +71,4 @@ def _generator(name: str, number: int) -> Generator:
 
 def _write(path: Path, wave: Wave) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(encode(wave.astype(np.float32), RATE))
+    path.write_bytes(b"".join(encode(wave.astype(np.float32), RATE)))
