@@ -20,6 +20,7 @@ from .api.synthesis import load_recipe as load_recipe
 from .api.synthesis import plan as plan
 from .api.synthesis import render as render
 from .api.validation import validate as validate
+from .bank.builtin.library import builtin_folder as builtin_folder
 from .datasets.dataset import Dataset as Dataset
 from .datasets.dataset import open_dataset as open_dataset
 from .errors import SynthError as SynthError

@@ -61,7 +61,7 @@ def make(
 
 def _name(given: RecipeLike, recipe: Recipe) -> str:
     """A recipe's name, or the conditions: `polyphony3_snr6_medium`."""
-    if isinstance(given, str | Path) and (Path(given).suffix == ".toml" or given in named_recipes()):
+    if isinstance(given, str | Path) and (Path(given).suffix.lower() == ".toml" or given in named_recipes()):
         name = Path(given).stem
     else:
         amount = {"per-class": recipe["per_class"]} if recipe["per_class"] else {"density": recipe["density"]}

@@ -133,7 +133,7 @@ class _Run:
             path = path.parent
         if path and (is_dataset(path) or (path / CHECKSUMS).exists()):
             return self._dataset(path, entry)
-        if path and (path.suffix == ".toml" or (not path.exists() and str(path) in named_recipes())):
+        if path and (path.suffix.lower() == ".toml" or (not path.exists() and str(path) in named_recipes())):
             return self._recipe(path, entry)
         if path and not path.exists():
             raise FileFault(path, None, "no such file, folder or recipe")

@@ -89,4 +89,6 @@ def load_system(name: str) -> System:
     except ModuleNotFoundError as error:
         if error.name != "torch":
             raise
-        raise SynthError(f"the {name} baseline needs PyTorch: pip install 'scene-synth[torch]'") from None
+        raise SynthError(
+            f"the {name} baseline needs the `torch` extra: pip install '.[torch]' in the project"
+        ) from None

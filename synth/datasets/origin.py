@@ -111,7 +111,7 @@ def split_bank(recipe: Recipe, bank: Bank, split: str | None) -> Bank:
 
 def _collection(place: str, key: str, progress: Progress) -> Collection:
     if place == BUILTIN and key != "rooms":
-        return Collection(library.folder(progress) / key, "scene-synth (procedural)", "MIT")
+        return Collection(library.builtin_folder(progress) / key, "scene-synth (procedural)", "MIT")
     if key == "events" and not Path(place).exists():
         from synth.datasets.corpora import isolated_events
 

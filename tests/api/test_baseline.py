@@ -260,7 +260,7 @@ def test_requests_that_cannot_be_met_say_why(tmp_path, trained, scenes, clips):
 def test_a_missing_torch_names_the_extra(clips, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     monkeypatch.delitem(sys.modules, "synth.baselines.cnn", raising=False)
-    with pytest.raises(SynthError, match=r"scene-synth\[torch\]"):
+    with pytest.raises(SynthError, match=r"pip install '\.\[torch\]'"):
         baseline.train("cnn", clips)
 
 

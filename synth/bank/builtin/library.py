@@ -8,7 +8,7 @@ from synth.files import cache_folder, staged
 from synth.progress import Progress, silent
 
 
-def folder(progress: Progress = silent) -> Path:
+def builtin_folder(progress: Progress = silent) -> Path:
     """The folder that holds `events/LABEL/LABELNN.wav` and `backgrounds/NAME.wav`: 44.1 kHz, mono, 16 bit.
 
     It appears whole or not at all. Of several processes that ask at once, one generates it and the others wait.

@@ -23,7 +23,7 @@ OFFICE_CLASSES = (
 
 @pytest.fixture(scope="module")
 def takes():
-    paths = sorted((library.folder() / "events").rglob("*.wav"))
+    paths = sorted((library.builtin_folder() / "events").rglob("*.wav"))
     return {(path.parent.name, path.stem): soundfile.read(path, dtype="float32")[0] for path in paths}
 
 
@@ -49,7 +49,9 @@ def classifier():
 def test_there_are_twenty_different_takes_of_each_office_class(takes):
     assert list(takes) == [(label, f"{label}{n:02}") for label in OFFICE_CLASSES.split() for n in range(1, 21)]
     assert len({samples.tobytes() for samples in takes.values()}) == 320
-    formats = {(i.samplerate, i.channels, i.subtype) for i in map(soundfile.info, library.folder().rglob("*.wav"))}
+    formats = {
+        (i.samplerate, i.channels, i.subtype) for i in map(soundfile.info, library.builtin_folder().rglob("*.wav"))
+    }
     assert formats == {(RATE, 1, "PCM_16")}
 
 
@@ -66,7 +68,7 @@ def test_a_take_is_one_event_and_45_fit_in_a_minute(takes):
 
 
 def test_backgrounds_are_steady_and_loop():
-    paths = sorted((library.folder() / "backgrounds").iterdir())
+    paths = sorted((library.builtin_folder() / "backgrounds").iterdir())
     assert len(paths) >= 6
     for path in paths:
         samples = soundfile.read(path)[0]
@@ -96,10 +98,8 @@ def test_what_is_learnt_from_them_recognizes_real_recordings(takes, data):
 
 
 def test_finding_them_again_imports_nothing_heavy():
-    code = (
-        "import sys; from synth.bank.builtin import library; print(library.folder()); assert 'numpy' not in sys.modules"
-    )
-    expected = f"{library.folder()}\n"
+    code = "import sys, synth; print(synth.builtin_folder()); assert 'numpy' not in sys.modules"
+    expected = f"{library.builtin_folder()}\n"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == expected
 
 
@@ -115,7 +115,7 @@ def test_two_callers_at_once_generate_them_once_and_see_them_whole(tmp_path, mon
     monkeypatch.setenv("SYNTH_CACHE", str(tmp_path))
     monkeypatch.setattr(generation, "write_sounds", write_slowly)
     with ThreadPoolExecutor(2) as pool:
-        assert all(pool.map(lambda _: (library.folder() / "last.wav").exists(), range(2)))
+        assert all(pool.map(lambda _: (library.builtin_folder() / "last.wav").exists(), range(2)))
     assert len(writers) == 1
 
 
@@ -126,5 +126,5 @@ def test_an_interrupted_generation_leaves_nothing(tmp_path, monkeypatch):
 
     monkeypatch.setenv("SYNTH_CACHE", str(tmp_path))
     with pytest.raises(KeyboardInterrupt):
-        library.folder(stop)
+        library.builtin_folder(stop)
     assert not any(path.is_dir() for path in tmp_path.iterdir())
