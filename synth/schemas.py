@@ -59,6 +59,8 @@ def _nests_deeper(value: object, depth: int) -> bool:
 def _in_words(error: "ValidationError") -> str:
     key = ".".join(str(part) for part in error.absolute_path)
     message = error.message if len(error.message) < 200 else f"{error.message[:80]} … {error.message[-100:]}"
+    if error.validator == "maxItems" and isinstance(error.instance, list):
+        message = f"{len(error.instance):,} values are too many; give at most {error.validator_value:,}"
     if error.validator == "additionalProperties" and isinstance(error.schema, dict):
         known = error.schema.get("properties", {})
         unknown = [str(name) for name in error.instance if name not in known]  # type: ignore[union-attr]

@@ -51,6 +51,8 @@ def main() -> None:
         application(sys.argv[1:])(prog_name="synth")
     except SynthError as error:
         sys.exit(f"error: {error}")
+    except MemoryError as error:
+        sys.exit(f"error: out of memory ({str(error) or 'no details'}); try a smaller job, or fewer --jobs")
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
 

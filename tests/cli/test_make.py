@@ -1,7 +1,10 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 
+import pytest
 from measuring import flags, rows
 
 
@@ -29,7 +32,19 @@ def test_mistakes_have_their_exit_status(cli, tmp_path):
     assert "snr is nan" in cli("make", "--snr", "nan", status=1, cwd=tmp_path).stderr
     assert "did you mean 'dcase2013-os'" in cli("make", "dcase2013", status=1, cwd=tmp_path).stderr
     assert "--polyphony" in cli("make", "--polyfony", "3", status=2, cwd=tmp_path).stderr
+    too_many = ",".join(str(step / 100) for step in range(1001))
+    assert (
+        "1,001 values are too many; give at most 1,000" in cli("make", "--snr", too_many, status=1, cwd=tmp_path).stderr
+    )
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not shutil.which("prlimit"), reason="needs a cap on memory")
+def test_running_out_of_memory_is_an_error_without_a_traceback(sounds, tmp_path):
+    options = flags(**sounds | {"sample_rate": 48000}, duration=14400, density=1, scenes=1, format="flac", out=tmp_path)
+    capped = ["prlimit", f"--as={2 << 30}", sys.executable, "-m", "synth", "make", *map(str, options)]
+    done = subprocess.run(capped, capture_output=True, text=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+    assert done.returncode == 1 and done.stderr.startswith("error: out of memory")
 
 
 def test_help_imports_no_numerical_library():
