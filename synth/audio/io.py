@@ -79,7 +79,7 @@ def read(path: Path, start: int = 0, stop: int | None = None) -> tuple[Samples, 
     """The frames `start` to `stop` as mono, and the file's sample rate."""
     with opened(path) as file:
         file.seek(start)
-        return _mono(file.read(-1 if stop is None else stop - start, "float32", always_2d=True), path), file.samplerate
+        return _next_frames(file, -1 if stop is None else stop - start), file.samplerate
 
 
 def blocks(path: Path, size: int) -> Iterator[Samples]:
@@ -90,15 +90,17 @@ def blocks(path: Path, size: int) -> Iterator[Samples]:
 
 def blocks_of(file: soundfile.SoundFile, size: int) -> Iterator[Samples]:
     """As `blocks`, for a file that is open."""
-    while len(block := file.read(size, "float32", always_2d=True)):
-        yield _mono(block, file.name)
+    while len(block := _next_frames(file, size)):
+        yield block
 
 
-def _mono(frames: Samples, path: Path) -> Samples:
+def _next_frames(file: soundfile.SoundFile, count: int) -> Samples:
+    if file.subtype == "PCM_16":  # NumPy converts these twice as fast as libsndfile, to the same values
+        frames = file.read(count, "int16", always_2d=True) * np.float32(2**-15)
+    elif not np.isfinite(frames := file.read(count, "float32", always_2d=True)).all():
+        raise SynthError(f"{file.name}: corrupt (it holds NaN or infinite samples)")
     channels = frames.shape[1]
     mono: Samples = frames[:, 0] if channels == 1 else sum(frames.T[1:], frames[:, 0]) / np.float32(channels)
-    if not np.isfinite(mono).all():
-        raise SynthError(f"{path}: corrupt (it holds NaN or infinite samples)")
     return mono
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from synth.audio.io import encode
+from synth.audio.io import encode, read
 
 
 def as_file(samples, rate, kind):
@@ -23,3 +23,11 @@ def test_sixteen_bits_are_rounded_to_the_nearest_step(kind):
 def test_float_files_keep_every_bit():
     samples = np.random.default_rng(0).normal(size=300_001).astype(np.float32)
     assert np.array_equal(soundfile.read(as_file(samples, 8000, "float"), dtype="float32")[0], samples)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac", "aiff"])
+def test_every_sixteen_bit_value_is_read_as_libsndfile_reads_it(tmp_path, suffix):
+    soundfile.write(path := tmp_path / f"all.{suffix}", np.arange(-32768, 32768, dtype=np.int16), 8000)
+    samples, _ = read(path)
+    assert samples.dtype == np.float32
+    assert np.array_equal(samples, soundfile.read(path, dtype="float32")[0])
