@@ -63,12 +63,8 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def checksum(content: bytes) -> str:
-    """The BLAKE3 hash by which a dataset knows its own files. SHA-256 would take a quarter of a build's time."""
-    return blake3(content).hexdigest()
-
-
 def checksum_of(path: Path) -> str:
+    """The BLAKE3 hash by which a dataset knows its own files. SHA-256 would take a quarter of a build's time."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, blake3).hexdigest()  # type: ignore[type-var]
 

@@ -17,8 +17,7 @@ from synth.errors import SynthError
 
 Samples: TypeAlias = NDArray[np.float32]
 
-CACHED_SAMPLES = 1 << 18
-"""So many samples stay in the processor's cache from one pass over them to the next."""
+_CACHED_SAMPLES = 1 << 18
 
 READABLE = frozenset(
     [".wav", ".wave", ".bwf", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"]
@@ -79,7 +78,7 @@ def read(path: Path, start: int = 0, stop: int | None = None) -> tuple[Samples, 
     """The frames `start` to `stop` as mono, and the file's sample rate."""
     with opened(path) as file:
         file.seek(start)
-        return _next_frames(file, -1 if stop is None else stop - start), file.samplerate
+        return _mono(next_frames(file, -1 if stop is None else stop - start), path), file.samplerate
 
 
 def blocks(path: Path, size: int) -> Iterator[Samples]:
@@ -90,17 +89,22 @@ def blocks(path: Path, size: int) -> Iterator[Samples]:
 
 def blocks_of(file: soundfile.SoundFile, size: int) -> Iterator[Samples]:
     """As `blocks`, for a file that is open."""
-    while len(block := _next_frames(file, size)):
-        yield block
+    while len(block := next_frames(file, size)):
+        yield _mono(block, file.name)
 
 
-def _next_frames(file: soundfile.SoundFile, count: int) -> Samples:
+def next_frames(file: soundfile.SoundFile, count: int) -> Samples:
+    """Up to `count` frames, or with -1 all that are left, with a column for each channel."""
     if file.subtype == "PCM_16":  # NumPy converts these twice as fast as libsndfile, to the same values
-        frames = file.read(count, "int16", always_2d=True) * np.float32(2**-15)
-    elif not np.isfinite(frames := file.read(count, "float32", always_2d=True)).all():
-        raise SynthError(f"{file.name}: corrupt (it holds NaN or infinite samples)")
+        return np.asarray(file.read(count, "int16", always_2d=True) * np.float32(2**-15))
+    return np.asarray(file.read(count, "float32", always_2d=True))
+
+
+def _mono(frames: Samples, path: Path) -> Samples:
     channels = frames.shape[1]
     mono: Samples = frames[:, 0] if channels == 1 else sum(frames.T[1:], frames[:, 0]) / np.float32(channels)
+    if not np.isfinite(mono).all():
+        raise SynthError(f"{path}: corrupt (it holds NaN or infinite samples)")
     return mono
 
 
@@ -109,13 +113,18 @@ def resample(samples: Samples, rate: float, new_rate: float) -> Samples:
     return resampled
 
 
+def cache_sized(samples: Samples) -> Iterator[Samples]:
+    """Views of `samples` in turn, each short enough to stay in the processor's cache from one pass to the next."""
+    return (samples[start : start + _CACHED_SAMPLES] for start in range(0, len(samples), _CACHED_SAMPLES))
+
+
 def encode(samples: Samples, rate: int, kind: Literal["wav", "flac", "float"] = "wav") -> Iterator[bytes | memoryview]:
     """The bytes of a mono file, in pieces: 32-bit float WAV, or for samples within ±0.9999, 16-bit WAV or FLAC.
 
     Equal samples give equal bytes. That is why the WAV header is written here: libsndfile stamps float files with
     the time.
     """
-    blocks = (samples[start : start + CACHED_SAMPLES] for start in range(0, len(samples), CACHED_SAMPLES))
+    blocks = cache_sized(samples)
     if kind == "float":
         yield _wav_header(len(samples), rate, tag=3, width=4)
         yield from (np.ascontiguousarray(block, "<f4").view(np.uint8).data for block in blocks)

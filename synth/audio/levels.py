@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from synth.audio.io import CACHED_SAMPLES, Samples
+from synth.audio.io import Samples, cache_sized
 
 Weighting: TypeAlias = Literal["flat", "A", "K"]
 
@@ -35,14 +35,13 @@ def frame_energies(samples: Samples, size: int) -> Samples:
 def mean_square(signal: Samples, start: int, stop: int, rate: int, weighting: Weighting) -> float:
     """The mean square of `signal[start:stop]`, as if all of `signal` had gone through the weighting filter."""
     span = signal[start:stop] if weighting == "flat" else _filtered_span(signal, start, stop, rate, weighting)
-    parts = (span[at : at + CACHED_SAMPLES] for at in range(0, len(span), CACHED_SAMPLES))  # float32 sums stay short
+    parts = cache_sized(span)  # float32 sums stay short
     return sum(float(np.einsum("i,i", part, part)) for part in parts) / (stop - start)
 
 
 def peak(samples: Samples) -> float:
     """The largest magnitude."""
-    blocks = (samples[start : start + CACHED_SAMPLES] for start in range(0, len(samples), CACHED_SAMPLES))
-    return float(max(max(block.max(), -block.min()) for block in blocks))
+    return float(max(max(block.max(), -block.min()) for block in cache_sized(samples)))
 
 
 class Sound:

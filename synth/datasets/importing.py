@@ -23,7 +23,7 @@ from synth.errors import SynthError, SynthWarning, counted, listing
 from synth.events.sheets import tsv_text
 from synth.events.times import seconds_text
 from synth.events.writing import DESED_HEADER, dcase_text, desed_rows, relative_path
-from synth.files import STAGING_SUFFIX, checksum, checksum_of, staged, write_whole
+from synth.files import STAGING_SUFFIX, checksum_of, staged, write_checked
 from synth.progress import Progress
 
 MAX_CLIPS = 5_000_000
@@ -223,5 +223,4 @@ def _write_audio(one: Import, paths: Sequence[Path]) -> None:
 
 
 def _write_text(folder: Path, name: str, text: str) -> tuple[str, str]:
-    write_whole(folder / name, text)
-    return name, checksum(text.encode())
+    return name, write_checked(folder / name, [text.encode()])

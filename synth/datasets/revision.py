@@ -14,7 +14,7 @@ from synth.datasets.dataset import Dataset, open_dataset
 from synth.datasets.folder import locked
 from synth.datasets.manifest import CHECKSUMS, MANIFEST, read_checksums, write_checksums, write_manifest
 from synth.errors import SynthError
-from synth.files import STAGING_SUFFIX, checksum, checksum_of, staged
+from synth.files import STAGING_SUFFIX, checksum_of, staged, write_checked
 
 REVISION = ".synth-revision"
 
@@ -42,10 +42,10 @@ def revising(folder: Path) -> Iterator[Dataset]:
 
 def revise(dataset: Dataset, clips: str, manifest: Mapping[str, Any]) -> None:
     """Within `revising`: give the dataset this text of `clips.tsv`, and these new keys of its manifest."""
-    checksums = dict(read_checksums(dataset.path)) | {_CLIPS: checksum(clips.encode())}
+    checksums = dict(read_checksums(dataset.path))
     with staged(dataset.path / REVISION) as staging:
         staging.mkdir()
-        (staging / _CLIPS).write_bytes(clips.encode())
+        checksums[_CLIPS] = write_checked(staging / _CLIPS, [clips.encode()])
         write_checksums(staging, checksums.items())
         write_manifest(staging, {**dataset.manifest, **manifest})
     _finish(dataset.path)

@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from synth.audio.io import Samples, opened
+from synth.audio.io import Samples, next_frames, opened
 from synth.errors import SynthError, counted
 from synth.files import sha256_of
 
@@ -62,7 +62,7 @@ def survey(path: Path, segment: float | None) -> Survey:
 
 def _blocks(file: soundfile.SoundFile, frames: int) -> Iterator[Samples]:
     """The next `frames` frames, or as many as are left, with a column for each channel."""
-    while frames > 0 and len(block := file.read(min(frames, _BLOCK), "float32", always_2d=True)):
+    while frames > 0 and len(block := next_frames(file, min(frames, _BLOCK))):
         frames -= len(block)
         yield block
 

@@ -5,6 +5,7 @@ import pytest
 import soundfile
 
 from synth.audio.io import encode, read
+from synth.errors import SynthError
 
 
 def as_file(samples, rate, kind):
@@ -31,3 +32,10 @@ def test_every_sixteen_bit_value_is_read_as_libsndfile_reads_it(tmp_path, suffix
     samples, _ = read(path)
     assert samples.dtype == np.float32
     assert np.array_equal(samples, soundfile.read(path, dtype="float32")[0])
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_channels_that_sum_to_infinity_are_refused(tmp_path):
+    soundfile.write(path := tmp_path / "huge.wav", np.full((10, 2), 3e38, np.float32), 8000, "FLOAT")
+    with pytest.raises(SynthError, match="infinite"):
+        read(path)
