@@ -5,7 +5,7 @@ The score on the data is exact. The other draws use a coarser curve, and are mov
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -66,17 +66,6 @@ def centred(draws: Floats, value: float, design: Design) -> Floats:
         resampled += value - np.nanmean(resampled)
     moved[0] = value
     return np.clip(moved, 0, 1, out=moved)
-
-
-def with_interval(name: str, estimate: Estimate) -> dict[str, Any]:
-    """A score as documents give it."""
-    return {name: estimate.value, "interval": estimate.interval and list(estimate.interval)}
-
-
-def flat(name: str, estimate: Estimate) -> dict[str, Any]:
-    """A score as columns of a table."""
-    low, high = estimate.interval or (None, None)
-    return {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
 
 
 def thinned(heights: Floats | Ints) -> Ints:

@@ -135,8 +135,13 @@ class Estimate:
         """Each run's value, if this is the mean of several."""
         return list(map(defined, self.draws[len(self.draws) - self.design.runs :]))
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"value": self.value, "interval": self.interval and list(self.interval)}
+    def to_dict(self, name: str = "value") -> dict[str, Any]:
+        return {name: self.value, "interval": self.interval and list(self.interval)}
+
+    def columns(self, name: str) -> dict[str, Any]:
+        """As cells of a table's row."""
+        low, high = self.interval or (None, None)
+        return {name: self.value, f"{name}_low": low, f"{name}_high": high}
 
 
 @dataclass(frozen=True)

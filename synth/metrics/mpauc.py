@@ -1,83 +1,49 @@
 """The mean partial area under the ROC, over segments of time: the mpAUC of DCASE 2024 task 4."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from synth.errors import SynthError
 from synth.events.table import SECOND, EventTable, ScoreTable
 from synth.metrics.alignment import Classes, estimate_clips, missing_clips, unknown_labels, used_labels
-from synth.metrics.bootstrap import Bootstrap, Resampling
+from synth.metrics.areas import Area, AreaEvaluation
+from synth.metrics.bootstrap import Bootstrap
 from synth.metrics.conditions import Conditions
 from synth.metrics.confidence import pairs
-from synth.metrics.curves import MAX_FPR, Ranked, class_estimates, flat, mean_of_classes, partial_auc, with_interval
-from synth.metrics.estimates import Estimate, Interval
-from synth.metrics.scored import Measure
+from synth.metrics.curves import MAX_FPR, Ranked, class_estimates, mean_of_classes, partial_auc
 from synth.metrics.timeline import Floats, Ints, Spans
 
 _MOST_CELLS = 300_000_000
 
 
 @dataclass(frozen=True)
-class Mpauc:
+class Mpauc(Area):
     """The mean, and each class's partial area. That is undefined for a class in no segment, or in all."""
 
-    estimate: Estimate
-    classes: dict[str, Estimate]
+    name = "mpauc"
+    class_name = "pauc"
 
     @property
     def mpauc(self) -> float | None:
         return self.estimate.value
 
-    def to_dict(self) -> dict[str, Any]:
-        per_class = {label: with_interval("pauc", area) for label, area in self.classes.items()}
-        return with_interval("mpauc", self.estimate) | {"per_class": per_class}
-
 
 @dataclass(frozen=True, eq=False)
-class MpaucEvaluation:
+class MpaucEvaluation(AreaEvaluation[Mpauc]):
     """`mpauc` and its `interval`, the classes in `overall`, and the same in `by[column][value]`."""
 
-    task: ClassVar[str] = "detection"
-
-    overall: Mpauc
-    by: dict[str, dict[str, Mpauc]] = field(repr=False)
     segment: float
-    resampling: Resampling
-    n_clips: int
-    missing_clips: tuple[str, ...]
-    unknown_labels: tuple[str, ...]
-    conditions: Conditions = field(repr=False)
 
     @property
     def mpauc(self) -> float | None:
         return self.overall.mpauc
 
-    @property
-    def interval(self) -> Interval | None:
-        return self.overall.estimate.interval
-
-    def measured(self, measure: Measure, at: tuple[str, str] | None = None) -> Estimate:
-        return (self.by[at[0]][at[1]] if at else self.overall).estimate
-
     def to_dict(self) -> dict[str, Any]:
         """The document that `synth evaluate --mpauc --json` prints."""
-        return {
-            **self.conditions.heading(self.task, self.n_clips, self.missing_clips, self.unknown_labels),
-            "settings": {"segment": self.segment, "max_fpr": MAX_FPR},
-            "bootstrap": asdict(self.resampling),
-            **self.overall.to_dict(),
-            "by": {name: {value: part.to_dict() for value, part in parts.items()} for name, parts in self.by.items()},
-        }
-
-    def rows(self) -> list[dict[str, Any]]:
-        """The scores as one long table, which `synth evaluate --csv` prints."""
-        found = [("all", "", self.overall.estimate)]
-        found += [(name, value, part.estimate) for name, parts in self.by.items() for value, part in parts.items()]
-        found += [("class", label, area) for label, area in self.overall.classes.items()]
-        return [{"by": by, "value": value} | flat("mpauc", area) for by, value, area in found]
+        return self._document({"segment": self.segment, "max_fpr": MAX_FPR})
 
 
 class MpaucScorer:

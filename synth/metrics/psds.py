@@ -1,20 +1,17 @@
 """The evaluation of a detector over all its thresholds: PSDS, overall and by condition."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
 from synth.errors import SynthError
 from synth.events.table import EventTable, ScoreTable
 from synth.metrics.alignment import Classes, estimate_clips, missing_clips, unknown_labels, used_labels
-from synth.metrics.bootstrap import Resampling
+from synth.metrics.areas import AreaEvaluation
 from synth.metrics.conditions import Conditions
-from synth.metrics.curves import flat
-from synth.metrics.estimates import Estimate, Interval
 from synth.metrics.roc import Psds, Roc, Scenario
-from synth.metrics.scored import Measure
 from synth.metrics.thresholds import Detections, from_confidences, from_operating_points, from_score_tables
 from synth.metrics.timeline import Floats, Ints, Mask, Spans, merged
 
@@ -28,57 +25,30 @@ class Cleanup:
 
 
 @dataclass(frozen=True, eq=False)
-class PsdsEvaluation:
+class PsdsEvaluation(AreaEvaluation[Psds]):
     """`psds` and its `interval`, the curve and classes in `overall`, and the same in `by[column][value]`.
 
     `n_operating_points` is None for scores and confidences. `missing_clips` are in no point, or have no table.
     """
 
-    task: ClassVar[str] = "detection"
-
-    overall: Psds
-    by: dict[str, dict[str, Psds]] = field(repr=False)
     scenario: Scenario
-    resampling: Resampling
-    n_clips: int
     n_operating_points: int | None
-    missing_clips: tuple[str, ...]
-    unknown_labels: tuple[str, ...]
     reference: Cleanup
     estimate: Cleanup
-    conditions: Conditions = field(repr=False)
 
     @property
     def psds(self) -> float | None:
         return self.overall.psds
 
-    @property
-    def interval(self) -> Interval | None:
-        return self.overall.interval
-
-    def measured(self, measure: Measure, at: tuple[str, str] | None = None) -> Estimate:
-        return (self.by[at[0]][at[1]] if at else self.overall).estimate
-
     def to_dict(self) -> dict[str, Any]:
         """The document that `synth evaluate --psds N --json` prints."""
-        return {
-            **self.conditions.heading(self.task, self.n_clips, self.missing_clips, self.unknown_labels),
-            "settings": asdict(self.scenario),
-            "bootstrap": asdict(self.resampling),
-            "n_operating_points": self.n_operating_points,
-            "merged_events": {"reference": self.reference.merged, "estimate": self.estimate.merged},
-            "zero_length_events": {"reference": self.reference.zero_length, "estimate": self.estimate.zero_length},
-            **self.overall.to_dict(),
-            "by": {name: {value: part.to_dict() for value, part in parts.items()} for name, parts in self.by.items()},
-            "curve": {"efpr": self.overall.efpr.tolist(), "etpr": self.overall.etpr.tolist()},
-        }
-
-    def rows(self) -> list[dict[str, Any]]:
-        """The scores as one long table, which `synth evaluate --csv` prints."""
-        found = [("all", "", self.overall.estimate)]
-        found += [(name, value, part.estimate) for name, parts in self.by.items() for value, part in parts.items()]
-        found += [("class", label, area) for label, area in self.overall.classes.items()]
-        return [{"by": by, "value": value} | flat("psds", area) for by, value, area in found]
+        document = self._document(
+            asdict(self.scenario),
+            n_operating_points=self.n_operating_points,
+            merged_events={"reference": self.reference.merged, "estimate": self.estimate.merged},
+            zero_length_events={"reference": self.reference.zero_length, "estimate": self.estimate.zero_length},
+        )
+        return document | {"curve": {"efpr": self.overall.efpr.tolist(), "etpr": self.overall.etpr.tolist()}}
 
 
 class PsdsScorer:

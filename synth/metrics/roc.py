@@ -1,15 +1,15 @@
 """The PSD-ROC and its area, the polyphonic sound detection score (Bilen et al. 2020)."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from synth.errors import SynthError
 from synth.events.table import SECOND
+from synth.metrics.areas import Area
 from synth.metrics.bootstrap import Bootstrap, Origins
-from synth.metrics.curves import centred, class_estimates, thinned, with_interval
-from synth.metrics.estimates import Estimate, Interval, ratio
+from synth.metrics.curves import centred, class_estimates, thinned
+from synth.metrics.estimates import ratio
 from synth.metrics.steps import FULL_COST, Changes, Curve, Steps
 from synth.metrics.thresholds import Detections
 from synth.metrics.timeline import Floats, Ints, Spans, covered, overlapping, run_ends, share, totals
@@ -42,32 +42,20 @@ SCENARIOS = {1: Scenario(dtc=0.7, gtc=0.7), 2: Scenario(dtc=0.1, gtc=0.1, alpha_
 
 
 @dataclass(frozen=True)
-class Psds:
+class Psds(Area):
     """The score, which is undefined without reference events, and each class's own.
 
     The curve holds `etpr[i]` from `efpr[i]` false positives an hour up to the next.
     """
 
-    estimate: Estimate
-    classes: dict[str, Estimate]
+    name = class_name = "psds"
+
     efpr: Floats = field(repr=False)
     etpr: Floats = field(repr=False)
 
     @property
     def psds(self) -> float | None:
         return self.estimate.value
-
-    @property
-    def interval(self) -> Interval | None:
-        return self.estimate.interval
-
-    @property
-    def per_class(self) -> dict[str, float | None]:
-        return {label: area.value for label, area in self.classes.items()}
-
-    def to_dict(self) -> dict[str, Any]:
-        per_class = {label: with_interval("psds", area) for label, area in self.classes.items()}
-        return with_interval("psds", self.estimate) | {"per_class": per_class}
 
 
 class Roc:

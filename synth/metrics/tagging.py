@@ -9,7 +9,7 @@ from synth.events.table import SECOND
 from synth.events.times import MAX_SECONDS
 from synth.metrics.bootstrap import Bootstrap, Origins, Resampling
 from synth.metrics.conditions import Conditions
-from synth.metrics.curves import Ranked, average_precision, class_estimates, flat, mean_of_classes
+from synth.metrics.curves import Ranked, average_precision, class_estimates, mean_of_classes
 from synth.metrics.estimates import Estimate, ratio
 from synth.metrics.scored import Measure
 from synth.metrics.timeline import Floats, Ints, Mask, Spans
@@ -55,7 +55,7 @@ class TagScores:
         return values | self._counts() | {"intervals": intervals if any(intervals.values()) else None}
 
     def row(self) -> dict[str, Any]:
-        cells = (cell for name, each in self.estimates.items() for cell in flat(name, each).items())
+        cells = (cell for name, each in self.estimates.items() for cell in each.columns(name).items())
         return dict(cells) | self._counts()
 
     def _counts(self) -> dict[str, int]:
