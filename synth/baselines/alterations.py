@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import scipy.fft
@@ -12,20 +13,22 @@ from scipy.signal import lfilter
 from synth.audio.levels import Weighting, fft_size
 from synth.audio.weighting import weighting_response
 from synth.baselines.augmentation import equalized, excerpt, factor, one_of, power_ratio, transposed
-from synth.baselines.spectra import SILENCE, Frames, Mel, Waveform
+from synth.baselines.reverberation import Room
+from synth.baselines.spectra import SILENCE, Frames, Mel, Transform, Waveform
 from synth.baselines.system import Settings
 
-_REVERBERANT_DB = (-15, 6)  # over the direct sound
 _REVERSED_SHARE = 0.25  # of distractors
 _DISTRACTOR_LICENCE = 1.7  # no label has to stay true, so they are altered this much further
 _FILTER_BANDS = 64
+_FLUTTER_SECONDS = 40
 
 
 class Alterations(ABC):
     """Sounds are arrays with a row for each frame. Levels are in dB over a weighted mean square of 1."""
 
-    def __init__(self, frame_rate: float, settings: Settings, rng: np.random.Generator) -> None:
-        self.frame_rate, self.settings, self.rng = frame_rate, settings, rng
+    def __init__(self, transform: Transform, settings: Settings, rng: np.random.Generator) -> None:
+        self.rate, self.frame_rate = transform.rate, transform.rate / transform.hop
+        self.settings, self.rng = settings, rng
 
     def event(self, takes: Sequence[Frames], licence: float = 1) -> Frames:
         """One of the `takes` or, spliced, the start of one and the end of another."""
@@ -51,7 +54,7 @@ class Alterations(ABC):
         return sound[start : start + length]
 
     @abstractmethod
-    def heard(self, event: Frames, level: float, rt60: float | None) -> Frames:
+    def heard(self, event: Frames, level: float, room: Room | None) -> Frames:
         """Through another microphone and in a room, whose tail follows. `level` holds within the event's length."""
 
     @abstractmethod
@@ -91,19 +94,20 @@ class OnMelPower(Alterations):
     """Powers add as unrelated sounds do, so mixing needs no audio."""
 
     def __init__(self, mel: Mel, weighting: Weighting, settings: Settings, rng: np.random.Generator) -> None:
-        super().__init__(mel.rate / mel.hop, settings, rng)
+        super().__init__(mel, settings, rng)
         self._mel = mel
         self._weights = np.square(np.abs(weighting_response(mel.edges[1:-1], weighting))).astype(np.float32)
 
-    def heard(self, event: Frames, level: float, rt60: float | None) -> Frames:
+    def heard(self, event: Frames, level: float, room: Room | None) -> Frames:
         rng, decibels = self.rng, self.settings["equalize"]
         swell = equalized(np.ones((1, len(event)), np.float32), decibels / 2, rng).T
         power = equalized(event ** np.float32(factor(self.settings["contrast"], rng)), decibels, rng) * swell
-        if rt60 is not None:
-            power = np.pad(power, ((0, int(rt60 * self.frame_rate)), (0, 0)))
-            decay = 1e-6 ** (1 / (rt60 * self.frame_rate))
+        if room:
+            power = np.pad(power, ((0, int(room.seconds * self.frame_rate)), (0, 0)))
+            decay = 1e-6 ** (1 / (room.rt60 * self.frame_rate))
             tail = np.asarray(lfilter([0, 1 - decay], [1, -decay], power, axis=0), np.float32)
-            power += power_ratio(rng.uniform(*_REVERBERANT_DB)) * equalized(tail, decibels / 3, rng)
+            tail *= self._flutter[excerpt(len(self._flutter), len(tail), 1.0, rng)]
+            power += room.tail_power() * equalized(tail, decibels / 3, rng)
         return power * self._gain(power[: len(event)], level)
 
     def background(self, sound: Frames) -> Frames:
@@ -133,6 +137,13 @@ class OnMelPower(Alterations):
     def at_level(self, sound: Frames, level: float) -> Frames:
         return sound * self._gain(sound, level)
 
+    @cached_property
+    def _flutter(self) -> Frames:
+        """How the bands of noise vary around their means. A room's tail does so too, and a smooth one sounds false."""
+        power = self._mel(self.rng.standard_normal(_FLUTTER_SECONDS * self.rate, np.float32))
+        flutter: Frames = power / (power.mean(axis=0) + np.float32(SILENCE))
+        return flutter
+
     def _gain(self, power: Frames, level: float) -> np.float32:
         return power_ratio(level) / np.float32(self._powers(power).mean() + SILENCE**2)
 
@@ -154,22 +165,17 @@ class OnSamples(Alterations):
     """Speed and pitch change together, as on a tape."""
 
     def __init__(self, waveform: Waveform, weighting: Weighting, settings: Settings, rng: np.random.Generator) -> None:
-        super().__init__(waveform.rate / waveform.hop, settings, rng)
+        super().__init__(waveform, settings, rng)
         self._waveform = waveform
         self._bands = Mel(waveform.rate, waveform.hop, waveform.hop, _FILTER_BANDS).edges[1:-1]
         self._band_weights = np.square(np.abs(weighting_response(self._bands, weighting)))
         self._band_of_bin: dict[int, NDArray[np.intp]] = {}
 
-    def heard(self, event: Frames, level: float, rt60: float | None) -> Frames:
-        rate, tail = self._waveform.rate, int((rt60 or 0) * self.frame_rate)
-        size = (len(event) + tail) * event.shape[1]
+    def heard(self, event: Frames, level: float, room: Room | None) -> Frames:
+        size = event.size + (int(room.seconds * self.rate) if room else 0)
         spectrum = self._filtered(event, fft_size(size), self.settings["equalize"])
-        if rt60 is not None and tail:
-            time = np.arange(tail * event.shape[1], dtype=np.float32) / rate
-            response = self.rng.standard_normal(len(time), np.float32) * 1e-3 ** (time / rt60)
-            response *= np.sqrt(power_ratio(self.rng.uniform(*_REVERBERANT_DB)) / np.square(response).sum())
-            response[0] = 1
-            spectrum *= scipy.fft.rfft(response, fft_size(size))
+        if room:
+            spectrum *= scipy.fft.rfft(room.response(), fft_size(size))
         spectrum *= self._gain(spectrum, event.size, level)
         return self._waveform(scipy.fft.irfft(spectrum, fft_size(size))[:size])
 

@@ -31,11 +31,11 @@ def excerpt(frames: int, length: int, speed: float, rng: np.random.Generator) ->
     return (start + speed * np.arange(length)).astype(np.intp) % frames
 
 
-def transposed(power: Frames, mel: Mel, ratio: float, rng: np.random.Generator) -> Frames:
+def transposed(power: Frames, mel: Mel, ratio: float, rng: np.random.Generator | None = None) -> Frames:
     """Every frequency multiplied by `ratio`. Bands are picked, since interpolating would blur the harmonics."""
     centres = mel.edges[1:-1]
     origins = np.interp(centres / ratio, centres, np.arange(mel.bands))
-    return power[:, (origins + rng.uniform(0.25, 0.75)).astype(int)]
+    return power[:, (origins + (rng.uniform(0.25, 0.75) if rng else 0.5)).astype(int)]
 
 
 def equalized(power: Frames, decibels: float, rng: np.random.Generator) -> Frames:

@@ -11,13 +11,14 @@ from synth.bank.bank import Bank
 from synth.baselines.data import ClipData
 from synth.baselines.spectra import Frames, Transform
 from synth.baselines.streaming import spectra_in
-from synth.baselines.system import Example, Material
+from synth.baselines.system import Example, Material, Reverberation
 from synth.errors import SynthError
 from synth.events.names import label_key
 from synth.progress import Progress
 
 _MOST_DISTRACTOR_SECONDS = 7200
 _MOST_BACKGROUND_SECONDS = 3600
+_MOST_ROOM_SECONDS = 600
 _STRETCH_SECONDS = 30  # in which backgrounds are read
 
 
@@ -58,7 +59,7 @@ def detector_material(
         weighting=data.dataset.manifest.get("recipe", {}).get("weighting", "flat"),
         distractors=reader.distractors(),
         backgrounds=reader.backgrounds(),
-        reverberation_times=_reverberation_times(data, bank, clips),
+        rooms=[*reader.rooms(), *_simulated_rooms(data, clips)],
     )
 
 
@@ -70,7 +71,7 @@ def classes_of(labels: Sequence[str]) -> tuple[tuple[str, ...], list[int]]:
 
 
 class _SourceReader:
-    """Of more distractors or background than memory should hold, it reads a random part."""
+    """Of more distractors, background or rooms than memory should hold, it reads a random part."""
 
     def __init__(self, bank: Bank, rate: int, transform: Transform, rng: np.random.Generator) -> None:
         self._bank, self._rate, self._transform, self._rng = bank, rate, transform, rng
@@ -97,14 +98,21 @@ class _SourceReader:
         chosen = self._chosen([(stop - start) / rate for _, start, stop in stretches], _MOST_BACKGROUND_SECONDS)
         return [self.spectra(np.concatenate([*self._bank.background(*stretches[index], rate)])) for index in chosen]
 
+    def rooms(self) -> list[Reverberation]:
+        responses = self._bank.responses
+        seconds = [response.decay * 60 / rooms.DIED_AWAY_DB for response in responses]
+        return [
+            Reverberation(seconds[index], self._bank.response(responses[index].source, self._transform.rate))
+            for index in self._chosen(seconds, _MOST_ROOM_SECONDS)
+        ]
+
     def _chosen(self, seconds: Sequence[float], most: float) -> list[int]:
         order = self._rng.permutation(len(seconds))
         return sorted(order[np.cumsum(np.asarray(seconds)[order]) <= most].tolist())
 
 
-def _reverberation_times(data: ClipData, bank: Bank, clips: Sequence[str]) -> list[float]:
-    measured = [response.decay * 60 / rooms.DIED_AWAY_DB for response in bank.responses]
+def _simulated_rooms(data: ClipData, clips: Sequence[str]) -> list[Reverberation]:
     if not data.dataset.synthesized:
-        return measured
-    split = data.column("split")[clips[0]] or None
-    return measured + [scene.room.rt60 for scene in islice(data.dataset.scenes(split), 200) if scene.room]
+        return []
+    scenes = islice(data.dataset.scenes(data.column("split")[clips[0]] or None), 200)
+    return [Reverberation(scene.room.rt60) for scene in scenes if scene.room]

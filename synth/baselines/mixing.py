@@ -9,15 +9,17 @@ from scipy.ndimage import maximum_filter1d
 
 from synth.baselines.alterations import Alterations
 from synth.baselines.augmentation import excerpt, one_of
+from synth.baselines.reverberation import Room, Rooms
 from synth.baselines.spectra import Frames
-from synth.baselines.system import Annotated, Example, Material, Settings
+from synth.baselines.system import Annotated, Example, Material, Mix, Settings
 
 _SAME_CLASS_GAP = 0.15  # seconds
 _TAIL = 0.2  # seconds beside an annotation that may still hold some of its event
-_USUAL_RT60 = (0.1, 0.7)
-_SHARE_IN_ROOMS = 0.7  # of scenes, at least, where the dataset has rooms
 _QUIETER_DB = 45
 _LAYERED_SHARE = 0.3  # of backgrounds, which get a second one
+_ACTIVE_WEIGHT = 1.5
+_MOST_SHORTNESS = 8
+_BURST_SHARE = 0.2  # of distractors, which are cut from backgrounds
 _DISTRACTOR_SECONDS = (0.3, 6.0)
 
 
@@ -28,7 +30,7 @@ class _Draft:
     sound: Frames
     active: NDArray[np.bool_]
     snr: float
-    rt60: float | None
+    room: Room | None
 
 
 class Mixer:
@@ -47,26 +49,31 @@ class Mixer:
         self._scene_ends = np.cumsum([len(scene.spectra) for scene in self._scenes])
         lowest, highest = sorted(material.snr or settings["snr"])
         self._snr = (lowest - settings["snr_margin"], highest + settings["snr_margin"])
-        rt60s = [*_USUAL_RT60, *material.reverberation_times]
-        self._rt60 = (min(rt60s), max(rt60s))
-        self._share_in_rooms = max(settings["reverberation"], _SHARE_IN_ROOMS if material.reverberation_times else 0)
+        self._rooms = Rooms(material, settings["reverberation"], alterations.rate, self._rng)
 
-    def draw(self) -> tuple[Frames, NDArray[np.bool_]]:
+    def class_weights(self) -> Frames:
+        """For the loss in each class's active frames. Scores count events, so a short one's frames weigh more."""
+        shortness = np.ones(self._classes)
+        if self._events:
+            lengths = [np.mean([min(len(take), self._length) for take in takes]) for takes in self._events.values()]
+            shortness[list(self._events)] = np.minimum(np.mean(lengths) / lengths, _MOST_SHORTNESS)
+        return np.asarray(_ACTIVE_WEIGHT * shortness**0.7, np.float32)
+
+    def draw(self) -> Mix:
         recorded = self._scenes and (not self._events or self._rng.random() < self._recorded_share)
         return self._recorded() if recorded else self._synthesized()
 
-    def _recorded(self) -> tuple[Frames, NDArray[np.bool_]]:
+    def _recorded(self) -> Mix:
         """An altered stretch of an annotated scene."""
         frame = self._rng.integers(self._scene_ends[-1])
         scene = self._scenes[np.searchsorted(self._scene_ends, frame, side="right")]
         sound, frames = self._alter.recording(scene.spectra, self._length)
         return sound, scene.active[frames]
 
-    def _synthesized(self) -> tuple[Frames, NDArray[np.bool_]]:
+    def _synthesized(self) -> Mix:
         rng = self._rng
-        rt60 = rng.uniform(*self._rt60) if rng.random() < self._share_in_rooms else None
         snr = rng.uniform(*self._snr) + (rng.uniform(0, _QUIETER_DB) if rng.random() < self._settings["quiet"] else 0)
-        draft = _Draft(self._background(), np.zeros((self._length, self._classes), bool), snr, rt60)
+        draft = _Draft(self._background(), np.zeros((self._length, self._classes), bool), snr, self._rooms.draw())
         labels = list(self._events)
         for _ in range(self._count("density", least=0 if self._distractors else 1)):
             label = one_of(labels, rng)
@@ -87,7 +94,7 @@ class Mixer:
         if stop <= start or (label is not None and draft.active[max(0, start - gap) : stop + gap, label].any()):
             return
         snr = draft.snr + self._rng.normal(0, self._settings["snr_spread"])
-        heard = self._alter.heard(event, snr, draft.rt60)[start - onset : self._length - onset]
+        heard = self._alter.heard(event, snr, draft.room)[start - onset : self._length - onset]
         draft.sound[start : start + len(heard)] += heard
         if label is not None:
             draft.active[start:stop, label] = True
@@ -95,9 +102,15 @@ class Mixer:
     def _distractor(self) -> Frames:
         """Cut to any length, or a network would know distractors by how long they last."""
         rng = self._rng
-        takes = [one_of(one_of(self._distractors, rng), rng) for _ in range(2)]
+        takes = [one_of(self._distractor_kind(), rng) for _ in range(2)]
         length = int(np.exp(rng.uniform(*np.log(_DISTRACTOR_SECONDS))) * self._frame_rate) + 1
         return self._alter.distractor([self._alter.loud_part(take, length) for take in takes])
+
+    def _distractor_kind(self) -> list[Frames]:
+        """Backgrounds are one, since a burst of rain or of an engine is no event either."""
+        if self._backgrounds and self._rng.random() < _BURST_SHARE:
+            return self._backgrounds
+        return one_of(self._distractors, self._rng)
 
     def _background(self) -> Frames:
         layer = self._layer()

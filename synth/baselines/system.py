@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from synth.audio.io import Samples
 from synth.audio.levels import Weighting
 from synth.baselines.spectra import Frames, Mel, Transform
 from synth.errors import SynthError, suggestion
@@ -16,6 +17,8 @@ from synth.progress import Progress
 Task: TypeAlias = Literal["detection", "classification"]
 Settings: TypeAlias = Mapping[str, Any]
 Weights: TypeAlias = dict[str, NDArray[Any]]
+Mix: TypeAlias = tuple[Frames, NDArray[np.bool_]]
+"""A scene to train on, and which classes are active in each of its frames."""
 Scorer: TypeAlias = Callable[[Frames], Frames]
 """From spectra to a score per frame and class. A classifier picks the class with the highest sum.
 
@@ -59,6 +62,14 @@ class Annotated:
 
 
 @dataclass(frozen=True)
+class Reverberation:
+    """A room's RT60 in seconds and, if it was measured, its impulse response at the rate of the system's transform."""
+
+    rt60: float
+    response: Samples | None = None
+
+
+@dataclass(frozen=True)
 class Material:
     """All that a system may learn from. A detector that gets no isolated events has only the `scenes`."""
 
@@ -72,8 +83,8 @@ class Material:
     distractors: Sequence[Example] = ()
     """Sounds that are no target. Their `label` tells their kinds apart."""
     backgrounds: Sequence[Frames] = ()
-    reverberation_times: Sequence[float] = ()
-    """The RT60 of the rooms that the scenes are heard in, in seconds."""
+    rooms: Sequence[Reverberation] = ()
+    """Those that the scenes are heard in."""
 
 
 class System(Protocol):

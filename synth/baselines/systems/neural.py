@@ -1,20 +1,29 @@
 """What the PyTorch systems share: the device, the training loop and weights as plain arrays."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from itertools import count
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController, threadpool_limits
 from torch import Tensor, nn
 
 from synth.baselines.system import Settings, Weights
+from synth.baselines.systems.muon import Muon
 from synth.errors import SynthError
 from synth.progress import Progress
+from synth.threads import in_order
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+Batches: TypeAlias = Callable[[], tuple[NDArray[Any], NDArray[Any]]]
+"""Each call gives new inputs and their targets."""
+
+_BATCHES_AHEAD = 4
 
 
 def convolution(inputs: int, outputs: int, size: int = 3, stride: int | tuple[int, int] = 1) -> nn.Sequential:
@@ -34,37 +43,61 @@ def convolve(layers: nn.Module, images: Tensor) -> Tensor:
     return maps.permute(0, 2, 3, 1).flatten(2).float()
 
 
+def detection_loss(class_weights: NDArray[np.float32]) -> nn.Module:
+    """Cross-entropy of each frame and class, in which a class's active frames count `class_weights` times."""
+    return nn.BCEWithLogitsLoss(pos_weight=torch.from_numpy(class_weights).to(DEVICE))
+
+
+@contextmanager
+def prepared_ahead(batch: Batches) -> Iterator[Batches]:
+    """The same batches, made on a core of their own while the network learns on the others."""
+    threads = torch.get_num_threads()
+    if threads == 1 and DEVICE.type == "cpu":
+        yield batch
+        return
+    with ThreadPoolExecutor(1) as pool, threadpool_limits(1, "blas"):
+        batches = in_order(lambda _: pool.submit(batch), count(), _BATCHES_AHEAD)
+        torch.set_num_threads(max(1, threads - 1))
+        try:
+            yield lambda: next(batches)
+        finally:
+            torch.set_num_threads(threads)
+
+
 def fit(
     build: Callable[[], nn.Module],
-    batch: Callable[[], tuple[NDArray[Any], NDArray[Any]]],
+    batch: Batches,
     loss: Callable[[Tensor, Tensor], Tensor],
     settings: Settings,
     seed: int,
     progress: Progress,
 ) -> Weights:
-    """Train a new network with Adam on `steps` batches of inputs and targets.
+    """Train a new network on `steps` batches of inputs and targets, with Adam or, if its rate is set, also Muon.
 
-    The learning rate rises and then falls to zero. The last steps thus average out the noise of the batches, and no
+    The learning rates rise and then fall to zero. The last steps thus average out the noise of the batches, and no
     held-out data is needed to say when to stop.
     """
-    steps = settings["steps"]
+    steps, matrix_rate = settings["steps"], settings.get("matrix_learning_rate", 0)
     with _seeded(seed):
         network = _on_device(build()).train()
-        optimizer = torch.optim.AdamW(
-            network.parameters(), settings["learning_rate"], weight_decay=settings["weight_decay"], fused=True
-        )
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _pace((step + 0.5) / steps))
+        hidden = _hidden_matrices(network) if matrix_rate else {}
+        muon = Muon(list(hidden.values()), torch.bfloat16 if _has_bfloat16() else torch.float32)
+        others = [parameter for name, parameter in network.named_parameters() if name not in hidden]
+        adam = torch.optim.AdamW(others, settings["learning_rate"], weight_decay=settings["weight_decay"], fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(adam, lambda step: _pace(step, steps))
         for step in range(steps):
             inputs, targets = (torch.from_numpy(array).to(DEVICE) for array in batch())
-            optimizer.zero_grad()
+            network.zero_grad()
             torch.autograd.backward(loss(network(inputs), targets))
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimizer.step()
+            adam.step()
+            muon.step(matrix_rate * _pace(step, steps))
             schedule.step()
             progress("Training", step + 1, steps)
     weights = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
     if not all(np.isfinite(value).all() for value in weights.values()):
-        raise SynthError(f"training diverged at learning_rate {settings['learning_rate']}; set a lower one")
+        rates = " and ".join(f"{key} {value}" for key, value in settings.items() if key.endswith("learning_rate"))
+        raise SynthError(f"training diverged at {rates}; lower that with --set")
     return weights
 
 
@@ -85,8 +118,15 @@ def restored(network: nn.Module, weights: Weights) -> Callable[[NDArray[np.float
     return logits
 
 
-def _pace(done: float) -> float:
+def _pace(step: int, steps: int) -> float:
+    done = (step + 0.5) / steps
     return min(done / 0.1, (1 - done) / 0.9)
+
+
+def _hidden_matrices(network: nn.Module) -> dict[str, Tensor]:
+    """The weights of all layers but the last."""
+    matrices = [(name, parameter) for name, parameter in network.named_parameters() if parameter.ndim > 1]
+    return dict(matrices[:-1])
 
 
 def _on_device(network: nn.Module) -> nn.Module:

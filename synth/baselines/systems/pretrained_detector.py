@@ -1,7 +1,9 @@
 """Two detectors whose log-odds are averaged: `crnn`, which knows when, and one on embeddings, which knows what."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import torch
@@ -9,22 +11,21 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from torch import Tensor, nn
 
-from synth.baselines.alterations import OnSamples
+from synth.baselines.alterations import OnMelPower, OnSamples
 from synth.baselines.encoders import Embeddings
 from synth.baselines.mixing import Mixer
-from synth.baselines.spectra import SILENCE, Frames, Mel, Waveform, above_floor
-from synth.baselines.system import Annotated, Example, Material, Scorer, Settings, Weights
+from synth.baselines.spectra import SILENCE, Frames, Mel, Waveform
+from synth.baselines.system import Annotated, Example, Material, Mix, Scorer, Settings, Weights
 from synth.baselines.systems import crnn, neural
 from synth.progress import Progress
-from synth.threads import in_threads
 
 CONTEXT = crnn.CONTEXT
 
 _HEAD = "head."
 _LEVEL = 0.02  # the median amplitude at which the encoder hears a recording
-_SCENES_AT_ONCE = 32
+_FIRST_SCENES = 200  # which give the embeddings' means and variances
 _FEWEST_STEPS = 600
-_MOST_BYTES = 2 << 30  # of embeddings that are kept for training
+_MOST_BYTES = 2 << 30  # of the latest scenes' embeddings, which the head trains on
 
 
 class Head(nn.Module):
@@ -58,7 +59,7 @@ def transform(settings: Settings) -> Waveform:
 def train(material: Material, settings: Settings, seed: int, progress: Progress) -> Iterator[Weights]:
     signature = _embeddings(settings).signature()
     head = _train_head(material, settings, seed, progress)
-    (weights,) = crnn.train(_as_mel(material, crnn.transform(settings)), settings, seed, progress)
+    weights = _train_crnn(material, settings, seed, progress)
     yield weights | {_HEAD + name: value for name, value in head.items()} | signature
 
 
@@ -66,10 +67,9 @@ def scorer(weights: Weights, settings: Settings) -> Scorer:
     embeddings, mel = _embeddings(settings), crnn.transform(settings)
     embeddings.check_signature(weights)
     of_head = {name.removeprefix(_HEAD): value for name, value in weights.items() if name.startswith(_HEAD)}
-    classes = len(of_head["output.bias"])
-    head = neural.restored(Head(embeddings.bands, classes, settings), of_head)
-    network = crnn.Network(classes, settings)
-    spectral = neural.restored(network, {name: weights[name] for name in network.state_dict()})
+    head = neural.restored(Head(embeddings.bands, len(of_head["output.bias"]), settings), of_head)
+    others = {_HEAD + name for name in of_head} | embeddings.signature().keys()
+    spectral = crnn.log_odds({name: value for name, value in weights.items() if name not in others}, settings)
     share, step = np.float32(settings["encoder_share"]), settings["encoder_hop"]
 
     def score(rows: Frames) -> Frames:
@@ -78,8 +78,8 @@ def scorer(weights: Weights, settings: Settings) -> Scorer:
         coarse = head(embeddings(_levelled(rows))[None])[0].numpy()
         times = (np.arange(len(rows)) + 0.5) / step - 0.5
         fine = np.stack([np.interp(times, np.arange(len(coarse)), track) for track in coarse.T], axis=1)
-        logits = share * fine.astype(np.float32) + (1 - share) * spectral(above_floor(power)[None])[0].numpy()
-        probabilities: Frames = expit(logits)
+        logits = share * fine.astype(np.float32) + (1 - share) * spectral(power)
+        probabilities = np.asarray(expit(logits), np.float32)
         probabilities[power.sum(axis=1) <= SILENCE] = 0
         return probabilities
 
@@ -90,40 +90,59 @@ def _embeddings(settings: Settings) -> Embeddings:
     return Embeddings(settings["encoder"], settings["sample_rate"], settings["hop"] * settings["encoder_hop"])
 
 
-def _train_head(material: Material, settings: Settings, seed: int, progress: Progress) -> Weights:
-    """Encoding costs far more than a step of the head, so each scene serves several times."""
-    embeddings, step = _embeddings(settings), settings["encoder_hop"]
-    frames = settings["excerpt"] // step
-    steps = max(round(settings["steps"] * settings["encoder_steps"]), min(settings["steps"], _FEWEST_STEPS))
-    scenes = min(steps * settings["encoded_scenes"], _MOST_BYTES // (2 * frames * embeddings.bands))
-    rounds = -(-int(scenes) // _SCENES_AT_ONCE) or 1
-    inputs = np.empty((rounds, _SCENES_AT_ONCE, frames, embeddings.bands), np.float16)
-    targets = np.empty((rounds, _SCENES_AT_ONCE, frames, len(material.labels)), np.float32)
+def _audio_mixer(material: Material, settings: Settings, rng: np.random.Generator) -> Mixer:
+    return Mixer(material, OnSamples(transform(settings), material.weighting, settings, rng), settings)
 
-    def encode(number: int) -> None:
-        rng = np.random.default_rng([seed, number])
-        mixer = Mixer(material, OnSamples(transform(settings), material.weighting, settings, rng), settings)
-        for scene in range(_SCENES_AT_ONCE):
+
+def _train_crnn(material: Material, settings: Settings, seed: int, progress: Progress) -> Weights:
+    """Only scenes that are mixed as audio have true reverberation, but sounds can be altered further as mel power."""
+    rng, mel = np.random.default_rng(seed), crnn.transform(settings)
+    on_power = OnMelPower(mel, material.weighting, settings, rng)
+    as_power, as_audio = Mixer(_as_mel(material, mel), on_power, settings), _audio_mixer(material, settings, rng)
+    in_turn = cycle((False, True))
+
+    def draw() -> Mix:
+        if next(in_turn):
+            return as_power.draw()
+        rows, active = as_audio.draw()
+        return on_power.scene(mel(rows.ravel())), active
+
+    return crnn.trained_on(draw, as_power.class_weights(), settings, seed, progress)
+
+
+def _train_head(material: Material, settings: Settings, seed: int, progress: Progress) -> Weights:
+    """Encoding costs far more than learning, so only a few scenes are new at each step, and each serves several."""
+    embeddings, step, rng = _embeddings(settings), settings["encoder_hop"], np.random.default_rng([seed, 2])
+    mixer, frames = _audio_mixer(material, settings, rng), settings["excerpt"] // step
+    steps = max(round(settings["steps"] * settings["encoder_steps"]), min(settings["steps"], _FEWEST_STEPS))
+    scenes: deque[tuple[NDArray[np.float16], Frames]] = deque(maxlen=_MOST_BYTES // (2 * frames * embeddings.bands))
+
+    def encode(count: int) -> None:
+        for _ in range(count):
             rows, active = mixer.draw()
             gain = np.float32(10 ** rng.normal(0, 0.3))
-            inputs[number, scene] = embeddings(gain * _levelled(rows[: frames * step]))
-            targets[number, scene] = active[: frames * step].reshape(frames, step, -1).mean(axis=1)
-
-    in_threads(encode, range(rounds), "Encoding scenes", progress)
-    rng = np.random.default_rng(seed)
+            inputs = embeddings(gain * _levelled(rows[: frames * step])).astype(np.float16)
+            scenes.append((inputs, active[: frames * step].reshape(frames, step, -1).mean(axis=1, dtype=np.float32)))
 
     def batch() -> tuple[NDArray[np.float16], Frames]:
-        chosen = rng.integers(rounds, size=settings["batch"]), rng.integers(_SCENES_AT_ONCE, size=settings["batch"])
-        return inputs[chosen], targets[chosen]
+        encode(int(settings["encoded_scenes"] + rng.random()))
+        inputs, targets = zip(*(scenes[i] for i in rng.integers(len(scenes), size=settings["batch"])), strict=True)
+        return np.stack(inputs), np.stack(targets)
 
     def build() -> Head:
         head = Head(embeddings.bands, len(material.labels), settings)
-        sample = torch.from_numpy(inputs[:8].reshape(-1, embeddings.bands)).float()
-        variance = sample.var(dim=0)
-        head.centre, head.gain = sample.mean(dim=0), (variance + variance.mean() / 4 + 1e-12).rsqrt()
+        head.centre, head.gain = centre, (variance + variance.mean() / 4 + 1e-12).rsqrt()
         return head
 
-    return neural.fit(build, batch, nn.BCEWithLogitsLoss(), {**settings, "steps": steps}, seed, progress)
+    encode(min(_FIRST_SCENES, steps))
+    variance, centre = torch.var_mean(torch.from_numpy(np.concatenate([each for each, _ in scenes])).float(), dim=0)
+    loss = neural.detection_loss(mixer.class_weights())
+    with neural.prepared_ahead(batch) as ready:
+        return neural.fit(build, ready, loss, {**settings, "steps": steps}, seed, _on_embeddings(progress))
+
+
+def _on_embeddings(progress: Progress) -> Progress:
+    return lambda stage, done, total: progress(f"{stage} on embeddings", done, total)
 
 
 def _levelled(rows: Frames) -> Frames:
