@@ -1,23 +1,25 @@
 """Detectors outside the lab: `python benchmarks/baseline_field.py [SYSTEM...] [--dev] [--set KEY=VALUE]`.
 
 Each system trains once, on office events among distractors, over real backgrounds and in measured rooms. Training and
-test share no event, kind of distractor, background or room. `--dev` scores the part on which settings are chosen, and
-leaves `baselines/results.md` alone.
+test share no event, kind of distractor, background or room. `--dev` scores only the part on which settings are chosen,
+and leaves `baselines/results.md` alone.
 """
 
 import argparse
 import os
 import shutil
 import tempfile
+import time
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from baseline_scores import machine, processor_time, record, table
+from baseline_scores import machine, percent, record, table
 
 import synth
 from synth.cli.baseline import settings_from
+from synth.threads import usable_cores
 
 DATA = Path(os.environ["SYNTH_TEST_DATA"]).resolve()
 
@@ -43,8 +45,10 @@ SCENES = {
     },
 }
 DEV_FOLD, DEV_MEETINGS = 1, ("trn00", "trn01")
+TARGET_ROW = ["Target", "test", "88", "70", "55", "200", "80", "", "20 min"]
 COLUMNS = [
     "System",
+    "Part",
     "Clean: segment F",
     "Field: segment F",
     "Field: onset F",
@@ -56,30 +60,35 @@ COLUMNS = [
 
 METHOD = """## Outside the lab
 
-`python benchmarks/baseline_field.py` trains each detector once, with its defaults, at 16 kHz. Training, tuning and test
-share no event, kind of distractor, background recording or room. Scores are percentages.
+`python benchmarks/baseline_field.py` trains each detector once, with its defaults, at 16 kHz. Training, `dev` and
+`test` share no event, kind of distractor, background recording or room. Scores are percentages.
 
 {table}
 
-- *Field*: 150 scenes of 20 s at polyphony 1 to 3 and 6 dB, A-weighted, with a distractor for every two events. ESC-50
-  (Karol Piczak, CC BY-NC 3.0) gives 30 kinds of distractor and 12 of background; the rooms are measured (Traer and
-  McDermott 2016, CC BY 4.0). Onsets have a collar of 0.2 s. The models train and are tuned on such scenes.
-- *Clean*: the same test events over the built-in backgrounds, with no distractor or room.
-- *False alarms*: every detection in the test split's kinds of distractor, as they were recorded.
-- *ESC-50 right*: its coughs, laughs, knocks and typing in folds 2 to 4 whose longest-detected class is right.
-- *Meetings*: speech in six excerpts of the AMI corpus (CC BY 4.0), against people's speaker turns.
+- *Field*: scenes of 20 s at polyphony 1 to 3 and 6 dB, A-weighted, with a distractor for every two events: 90 in `dev`
+  and 150 in `test`. ESC-50 (Karol Piczak, CC BY-NC 3.0) gives 30 kinds of distractor and 12 of background; the rooms
+  are measured (Traer and McDermott 2016, CC BY 4.0). Onsets have a collar of 0.2 s. The models train and are tuned on
+  such scenes.
+- *Clean*: the same events over the built-in backgrounds, with no distractor or room.
+- *False alarms*: every detection in the part's kinds of distractor, as they were recorded.
+- *ESC-50 right*: its coughs, laughs, knocks and typing whose longest-detected class is right. Fold 1 is `dev`.
+- *Meetings*: speech in excerpts of the AMI corpus (CC BY 4.0), against people's speaker turns. Two of eight are `dev`.
+- *Training* is the time on the clock with {cores} cores ({machine}), tuning included.
 
-Training is processor time ({machine}). The test has one room and six kinds of distractor, and the
-scores depend much on which: `--dev` scores the others, on which the settings were chosen."""
+Segment F with one of the field's conditions at a time, and with all of them but simulated rooms of RT60 0.3 to 1 s:
+
+{conditions}
+
+Each part has one room, six kinds of distractor and three recordings of each class, and the scores depend much on which.
+Settings were chosen on `dev`, also with its room made more reverberant. That reverberation needed the work was first
+seen on `test`, so its score is not wholly blind."""
 
 
 @dataclass(frozen=True)
 class Parts:
-    """What one split of the benchmark is scored on."""
+    """The recordings that one split of the benchmark is scored on, beside its scenes."""
 
     split: str
-    field: synth.Dataset
-    clean: synth.Dataset
     unheard: Path
     recorded: Path
     meetings: Path
@@ -92,35 +101,47 @@ def copied(files, folder):
     return folder
 
 
-def prepare(folder, split):
-    esc50 = pd.read_csv(DATA / "esc50/meta/esc50.csv").rename(columns={"category": "label", "src_file": "group"})
-    esc50["path"] = [DATA / "esc50/audio" / name for name in esc50.filename]
+def esc50_clips():
+    clips = pd.read_csv(DATA / "esc50/meta/esc50.csv").rename(columns={"category": "label", "src_file": "group"})
+    return clips.assign(path=[DATA / "esc50/audio" / name for name in clips.filename])
+
+
+def make_scenes(folder):
+    """The datasets by name. All deal the sources to the splits alike."""
+    esc50 = esc50_clips()
 
     def bank(name, rows):
         rows.assign(filename=rows.path)[["filename", "label", "group"]].to_csv(folder / f"{name}.csv", index=False)
         return folder / f"{name}.csv"
 
+    others = esc50[~esc50.label.isin([*TARGETS, *TOO_LIKE_A_TARGET, *BACKGROUNDS])]
+    backgrounds = {"backgrounds": bank("backgrounds", esc50[esc50.label.isin(BACKGROUNDS)])}
+    distractors = {"distractors": bank("distractors", others), "distractor_density": SCENES["density"] / 2}
+    rooms = {"rooms": DATA / "rooms"}
+    options = {
+        "field": backgrounds | distractors | rooms,
+        "clean": {},
+        "Backgrounds": backgrounds,
+        "Distractors": distractors,
+        "Room": rooms,
+        "All, in simulated rooms": backgrounds | distractors | {"rt60": "0.3..1"},
+    }
+    return {name: synth.make(**SCENES, **each, out=folder / "scenes" / name) for name, each in options.items()}
+
+
+def gather_recordings(folder, field, split):
+    esc50 = esc50_clips()
+
     def recordings(name, rows):
         files = {f"{row.label}/{row.filename}": row.path for row in rows.itertuples()}
         return copied(files, folder / split / name)
 
-    distractors = esc50[~esc50.label.isin([*TARGETS, *TOO_LIKE_A_TARGET, *BACKGROUNDS])]
-    field = synth.make(
-        **SCENES,
-        backgrounds=bank("backgrounds", esc50[esc50.label.isin(BACKGROUNDS)]),
-        distractors=bank("distractors", distractors),
-        distractor_density=SCENES["density"] / 2,
-        rooms=DATA / "rooms",
-        out=folder / "field",
-    )
     kinds = {distractor.label for scene in field.scenes(split) for distractor in scene.distractors}
     in_part = (esc50.fold == DEV_FOLD) == (split == "dev")
     meetings = [path for path in (DATA / "meetings").glob("*.flac") if (path.stem in DEV_MEETINGS) == (split == "dev")]
     return Parts(
         split,
-        field,
-        synth.make(**SCENES, out=folder / "clean"),
-        recordings("unheard", distractors[distractors.label.isin(kinds)]),
+        recordings("unheard", esc50[esc50.label.isin(kinds)]),
         recordings("recorded", esc50[esc50.label.isin(TARGETS) & in_part]),
         copied({path.name: path for path in meetings}, folder / split / "meetings"),
     )
@@ -153,12 +174,10 @@ def speech_f(model, folder):
     return synth.evaluate(truth, speech, metrics=["segment"], resamples=0).scores["segment"].f_measure
 
 
-def row_of(model, parts):
-    clean, _ = scene_scores(model, parts.clean, parts.split)
-    shares = [clean, *scene_scores(model, parts.field, parts.split)]
+def row_of(model, field, clean, parts):
+    shares = [scene_scores(model, clean, parts.split)[0], *scene_scores(model, field, parts.split)]
     others = [share_right(model, parts.recorded), speech_f(model, parts.meetings)]
-    alarms = f"{false_alarms_an_hour(model, parts.unheard):,.0f}"
-    return [*(f"{100 * share:.1f}" for share in shares), alarms, *(f"{100 * share:.1f}" for share in others)]
+    return [*map(percent, shares), f"{false_alarms_an_hour(model, parts.unheard):,.0f}", *map(percent, others)]
 
 
 def main():
@@ -168,18 +187,28 @@ def main():
     parser.add_argument("--set", action="append", metavar="KEY=VALUE")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", synth.SynthWarning)
-    rows = []
+    rows, condition_rows = [], []
     with tempfile.TemporaryDirectory() as folder:
-        parts = prepare(Path(folder), "dev" if arguments.dev else "test")
+        conditions = make_scenes(Path(folder))
+        field, clean = conditions.pop("field"), conditions.pop("clean")
+        splits = ["dev"] if arguments.dev else ["dev", "test"]
+        recordings = [gather_recordings(Path(folder), field, split) for split in splits]
         for system in arguments.systems:
             encoder = {"encoder": DATA / "models/yamnet.tflite"} if system == "pretrained" else {}
-            start = processor_time()
-            model = synth.baseline.train(system, parts.field, settings=encoder | settings_from(arguments.set))
-            minutes = (processor_time() - start) / 60
-            rows.append([f"`{system}`", *row_of(model, parts), f"{minutes:.1f} min"])
-            print(table(COLUMNS, rows), flush=True)
+            start = time.perf_counter()
+            model = synth.baseline.train(system, field, settings=encoder | settings_from(arguments.set))
+            took = f"{(time.perf_counter() - start) / 60:.1f} min"
+            for parts in recordings:
+                rows.append([f"`{system}`", parts.split, *row_of(model, field, clean, parts), took])
+                alone = [scene_scores(model, dataset, parts.split)[0] for dataset in conditions.values()]
+                condition_rows.append([f"`{system}`", parts.split, *map(percent, alone)])
+            tables = {
+                "table": table(COLUMNS, [*rows, TARGET_ROW]),
+                "conditions": table(["System", "Part", *conditions], condition_rows),
+            }
+            print(*tables.values(), sep="\n\n", flush=True)
     if not (arguments.dev or arguments.set):
-        record(METHOD.format(table=table(COLUMNS, rows), machine=machine()))
+        record(METHOD.format(**tables, cores=usable_cores(), machine=machine()))
 
 
 if __name__ == "__main__":
