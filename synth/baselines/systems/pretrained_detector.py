@@ -126,7 +126,8 @@ def _train_head(material: Material, settings: Settings, seed: int, progress: Pro
 
     def batch() -> tuple[NDArray[np.float16], Frames]:
         encode(int(settings["encoded_scenes"] + rng.random()))
-        inputs, targets = zip(*(scenes[i] for i in rng.integers(len(scenes), size=settings["batch"])), strict=True)
+        chosen = rng.integers(len(scenes), size=int(settings["batch"]))
+        inputs, targets = zip(*(scenes[index] for index in chosen), strict=True)
         return np.stack(inputs), np.stack(targets)
 
     def build() -> Head:
