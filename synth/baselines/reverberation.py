@@ -7,6 +7,7 @@ import numpy as np
 import scipy.fft
 import soxr
 
+from synth.audio.effects import with_length
 from synth.audio.io import Samples
 from synth.audio.levels import fft_size
 from synth.baselines.augmentation import factor, one_of, power_ratio
@@ -76,8 +77,7 @@ class Room:
 
     def _altered(self, measured: Samples, length: int) -> tuple[Samples, Samples]:
         """As if the room were a little larger or smaller."""
-        whole = soxr.resample(measured, factor(1.15, self.rng), 1)[:length]
-        whole = np.pad(whole, (0, length - len(whole)))
+        whole = with_length(soxr.resample(measured, factor(1.15, self.rng), 1), length)
         is_direct = np.arange(length) < _DIRECT_SECONDS * self.rate * factor(1.7, self.rng)
         return whole * is_direct, whole * ~is_direct
 

@@ -84,15 +84,15 @@ def fit(
         muon = Muon(list(hidden.values()), torch.bfloat16 if _has_bfloat16() else torch.float32)
         others = [parameter for name, parameter in network.named_parameters() if name not in hidden]
         adam = torch.optim.AdamW(others, settings["learning_rate"], weight_decay=settings["weight_decay"], fused=True)
-        schedule = torch.optim.lr_scheduler.LambdaLR(adam, lambda step: _pace(step, steps))
         for step in range(steps):
             inputs, targets = (torch.from_numpy(array).to(DEVICE) for array in batch())
             network.zero_grad()
             torch.autograd.backward(loss(network(inputs), targets))
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            pace = _pace((step + 0.5) / steps)
+            adam.param_groups[0]["lr"] = settings["learning_rate"] * pace
             adam.step()
-            muon.step(matrix_rate * _pace(step, steps))
-            schedule.step()
+            muon.step(matrix_rate * pace)
             progress("Training", step + 1, steps)
     weights = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
     if not all(np.isfinite(value).all() for value in weights.values()):
@@ -118,8 +118,7 @@ def restored(network: nn.Module, weights: Weights) -> Callable[[NDArray[np.float
     return logits
 
 
-def _pace(step: int, steps: int) -> float:
-    done = (step + 0.5) / steps
+def _pace(done: float) -> float:
     return min(done / 0.1, (1 - done) / 0.9)
 
 
